@@ -1,0 +1,1 @@
+//! Name resolution, type coercion and checks.

@@ -1,0 +1,1 @@
+//! The durable catalog of databases, tables, views and functions.

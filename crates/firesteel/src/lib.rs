@@ -1,0 +1,1 @@
+//! Spark SQL without a JVM.

@@ -1,0 +1,1 @@
+//! Casts, built-in functions and the expression evaluator.

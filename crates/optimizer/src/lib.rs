@@ -1,0 +1,1 @@
+//! Rewrite rules, statistics, join order and physical planning.

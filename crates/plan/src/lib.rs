@@ -1,0 +1,1 @@
+//! Types, values, errors, settings, plan trees and the contracts between Firesteel's crates.

@@ -1,0 +1,1 @@
+//! Query stages, commands and the Rust DataFrame API.

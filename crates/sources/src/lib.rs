@@ -1,0 +1,1 @@
+//! File listing, file formats and the commit protocol.

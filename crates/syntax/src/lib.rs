@@ -1,0 +1,1 @@
+//! Spark SQL's lexer, parser and unresolved tree.
