@@ -1,0 +1,42 @@
+//! The contract for running physical plans.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::library::Task;
+use crate::{Batch, PhysicalPlan, Result, Settings, fail};
+
+pub trait Backend: Send + Sync {
+    /// Starts a job. Batches arrive in the order of the plan's partitions, and dropping them ends the job.
+    fn run(&self, plan: &PhysicalPlan, job: &Job) -> Result<Batches>;
+
+    /// How many tasks can run at once.
+    fn parallelism(&self) -> usize;
+}
+
+/// `next` blocks, so it must not be called on an async runtime's thread.
+pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+
+#[derive(Clone)]
+pub struct Job {
+    pub settings: Settings,
+    pub task: Task,
+    pub cancel: Cancel,
+}
+
+/// Asks a job to stop.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) {
+            fail!(Spark, "OPERATION_CANCELED", "The operation was cancelled.");
+        }
+        Ok(())
+    }
+}

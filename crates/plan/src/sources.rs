@@ -1,0 +1,141 @@
+//! The contract for finding, describing and writing files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::buffer::BooleanBuffer;
+
+use crate::{Batch, Field, Result, Settings, Value};
+
+pub trait Sources: Send + Sync {
+    /// Finds the schema, by inference unless one is given, and the partition columns.
+    fn resolve(&self, request: ReadRequest, settings: &Settings) -> Result<FileRelation>;
+
+    /// The relation's files as they are now, cut into units of work, in reading order.
+    fn splits(&self, relation: &FileRelation, settings: &Settings) -> Result<Vec<Split>>;
+
+    /// Estimates from sizes and footers.
+    fn statistics(&self, relation: &FileRelation, splits: &[Split]) -> Result<Statistics>;
+
+    /// A few thousand rows of the fields at `positions`, if the format can give them cheaply. Only for estimates.
+    fn sample(&self, relation: &FileRelation, splits: &[Split], positions: &[usize]) -> Result<Option<Batch>>;
+
+    /// Checks the request and stages a write. `None` if the save mode says to do nothing.
+    fn begin_write(&self, request: WriteRequest, settings: &Settings) -> Result<Option<WriteJob>>;
+
+    /// Publishes what every task wrote, or nothing.
+    fn commit(&self, job: &WriteJob, messages: &[String]) -> Result<()>;
+
+    /// Removes what was staged.
+    fn abort(&self, job: &WriteJob);
+}
+
+/// Reader and writer options. Keys are in lower case.
+pub type Options = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadRequest {
+    pub format: String,
+    pub paths: Vec<String>,
+    pub options: Options,
+    /// With the partition columns, if any.
+    pub schema: Option<Vec<Field>>,
+    /// For a catalog table: its qualified name and its partition columns. Its folder need not exist.
+    pub table: Option<(String, Vec<String>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileRelation {
+    /// In lower case.
+    pub format: String,
+    pub paths: Vec<String>,
+    pub options: Options,
+    /// The columns in the files, then the partition columns.
+    pub fields: Vec<Field>,
+    pub partition_columns: usize,
+    /// The qualified name, if this is a catalog table.
+    pub table: Option<String>,
+    pub settings: Settings,
+}
+
+/// A range of bytes in a file, to which the format assigns whole records or row groups.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub file: Arc<DataFile>,
+    pub range: std::ops::Range<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DataFile {
+    pub path: String,
+    pub size: u64,
+    pub modified_nanos: i128,
+    pub partition_values: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    pub rows: f64,
+    pub bytes: u64,
+    /// One for each of the relation's fields, or none at all.
+    pub columns: Vec<ColumnStatistics>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ColumnStatistics {
+    pub min: Option<Value>,
+    pub max: Option<Value>,
+    pub nulls: Option<f64>,
+    pub distinct: Option<f64>,
+}
+
+/// The keys of a join's build side, with which a scan drops rows early. It may let other values pass.
+pub trait KeyFilter: Send + Sync {
+    /// The least and greatest key, if keys are stored as integers.
+    fn bounds(&self) -> Option<(i64, i64)>;
+
+    /// Unset for each value that is certainly not a key, NULL included.
+    fn may_contain(&self, values: &ArrayRef) -> BooleanBuffer;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SaveMode {
+    ErrorIfExists,
+    Ignore,
+    Append,
+    Overwrite,
+}
+
+#[derive(Clone, Debug)]
+pub struct WriteRequest {
+    pub format: String,
+    pub path: String,
+    pub options: Options,
+    pub mode: SaveMode,
+    /// The columns of the query, in its order.
+    pub fields: Vec<Field>,
+    pub partition_by: Vec<String>,
+    /// What `Overwrite` replaces.
+    pub replaces: Replaces,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Replaces {
+    #[default]
+    Everything,
+    /// The partitions whose columns have these values, as text.
+    Partitions(Vec<(String, Option<String>)>),
+    /// The partitions that get rows: a dynamic overwrite.
+    WrittenPartitions,
+}
+
+/// A write that has begun.
+#[derive(Clone, Debug)]
+pub struct WriteJob {
+    pub request: WriteRequest,
+    /// Where tasks put their files.
+    pub staging: String,
+    pub id: String,
+    pub settings: Settings,
+}

@@ -1,0 +1,107 @@
+//! Dates, times and intervals as casts to STRING print them.
+
+use std::fmt::Write;
+
+use crate::TimeZone;
+use crate::calendar::{CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day};
+use crate::types::IntervalUnit;
+
+fn write_pair(out: &mut String, before: &str, number: u8) {
+    out.push_str(before);
+    out.extend([char::from(b'0' + number / 10), char::from(b'0' + number % 10)]);
+}
+
+/// Nothing for zero; otherwise a point and the digits without trailing zeros.
+fn write_fraction(out: &mut String, nanos: u64) {
+    if nanos != 0 {
+        _ = write!(out, ".{nanos:09}");
+        out.truncate(out.trim_end_matches('0').len());
+    }
+}
+
+pub fn write_date(out: &mut String, days: i32) {
+    let CivilDate { year, month, day } = CivilDate::from_days(days);
+    if (0..10_000).contains(&year) {
+        write_pair(out, "", (year / 100) as u8);
+        write_pair(out, "", (year % 100) as u8);
+    } else {
+        _ = write!(out, "{year:+05}");
+    }
+    write_pair(out, "-", month);
+    write_pair(out, "-", day);
+}
+
+pub fn write_time(out: &mut String, nanos: i64) {
+    let seconds = nanos / 1_000_000_000;
+    write_pair(out, "", (seconds / 3600) as u8);
+    write_pair(out, ":", (seconds / 60 % 60) as u8);
+    write_pair(out, ":", (seconds % 60) as u8);
+    write_fraction(out, (nanos % 1_000_000_000) as u64);
+}
+
+pub fn write_local_timestamp(out: &mut String, micros: i64) {
+    write_shifted(out, micros, 0);
+}
+
+pub fn write_timestamp(out: &mut String, micros: i64, zone: &TimeZone) {
+    write_shifted(out, micros, zone.offset_at(micros));
+}
+
+/// Shifts the time of day rather than the instant, which could overflow.
+fn write_shifted(out: &mut String, micros: i64, offset_seconds: i32) {
+    let (days, time) = split_day(micros);
+    let (carry, time) = split_day(time + i64::from(offset_seconds) * MICROS_PER_SECOND);
+    write_date(out, days + carry);
+    out.push(' ');
+    write_time(out, time * 1000);
+}
+
+impl IntervalUnit {
+    /// The months or microseconds in one of this unit.
+    pub fn length(self) -> i64 {
+        [12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND][self as usize]
+    }
+}
+
+/// `INTERVAL '1 02:03' DAY TO MINUTE`, from months or microseconds.
+pub fn write_interval(out: &mut String, amount: i64, first: IntervalUnit, last: IntervalUnit) {
+    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
+    out.push_str(if amount < 0 { "INTERVAL '-" } else { "INTERVAL '" });
+    let mut rest = amount.unsigned_abs();
+    for unit in [Year, Month, Day, Hour, Minute, Second].into_iter().filter(|unit| (first..=last).contains(unit)) {
+        let separator = if unit == first { "" } else { ["", "-", "", " ", ":", ":"][unit as usize] };
+        let width = if unit >= Hour { 2 } else { 1 };
+        _ = write!(out, "{separator}{:0width$}", rest / unit.length() as u64);
+        rest %= unit.length() as u64;
+    }
+    if last == Second {
+        write_fraction(out, rest * 1000);
+    }
+    _ = write!(out, "' {}", first.name().to_uppercase());
+    if first != last {
+        _ = write!(out, " TO {}", last.name().to_uppercase());
+    }
+}
+
+/// `1 years 2 days 3.5 seconds`.
+pub fn write_calendar_interval(out: &mut String, months: i32, days: i32, micros: i64) {
+    let start = out.len();
+    let whole_units = [
+        (i64::from(months / 12), "years"),
+        (i64::from(months % 12), "months"),
+        (i64::from(days), "days"),
+        (micros / MICROS_PER_HOUR, "hours"),
+        (micros % MICROS_PER_HOUR / MICROS_PER_MINUTE, "minutes"),
+    ];
+    for (count, unit) in whole_units.into_iter().filter(|(count, _)| *count != 0) {
+        _ = write!(out, "{count} {unit} ");
+    }
+    let rest = micros % MICROS_PER_MINUTE;
+    if rest == 0 && out.len() > start {
+        out.pop();
+        return;
+    }
+    _ = write!(out, "{}{}", if rest < 0 { "-" } else { "" }, rest.abs() / MICROS_PER_SECOND);
+    write_fraction(out, (rest.abs() % MICROS_PER_SECOND * 1000) as u64);
+    out.push_str(" seconds");
+}

@@ -1,0 +1,127 @@
+//! Time zones, named as Java names them.
+
+use std::sync::Arc;
+
+use jiff::tz::{AmbiguousOffset, Offset};
+
+use crate::calendar::{DAYS_PER_CYCLE, MICROS_PER_SECOND};
+use crate::{Result, error};
+
+#[derive(Clone, Debug)]
+pub struct TimeZone {
+    name: Arc<str>,
+    rules: jiff::tz::TimeZone,
+    fixed_seconds: Option<i32>,
+}
+
+const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires \
+    ART=Africa/Cairo AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare \
+    CNT=America/St_Johns CST=America/Chicago CTT=Asia/Shanghai EAT=Africa/Addis_Ababa ECT=Europe/Paris \
+    IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia NET=Asia/Yerevan \
+    NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix PRT=America/Puerto_Rico PST=America/Los_Angeles \
+    SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00";
+
+impl TimeZone {
+    pub fn utc() -> Self {
+        Self { name: "UTC".into(), rules: jiff::tz::TimeZone::UTC, fixed_seconds: Some(0) }
+    }
+
+    /// The machine's zone.
+    pub fn system() -> Self {
+        jiff::tz::TimeZone::system().iana_name().and_then(|name| Self::parse(name).ok()).unwrap_or_else(Self::utc)
+    }
+
+    pub fn parse(name: &str) -> Result<Self> {
+        let id = SHORT_IDS.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).unwrap_or(name);
+        let rules = match parse_offset(id) {
+            Some(seconds) => Offset::from_seconds(seconds).ok().map(jiff::tz::TimeZone::fixed),
+            // Java's lookup is case-sensitive, and jiff's is not.
+            None => jiff::tz::TimeZone::get(id).ok().filter(|zone| zone.iana_name() == Some(id)),
+        };
+        let rules = rules.ok_or_else(|| {
+            error!(
+                DateTime,
+                "INVALID_TIMEZONE",
+                "{timeZone} is not a time zone. Give a region such as America/Los_Angeles or an offset such as +05:30.",
+                timeZone = name
+            )
+        })?;
+        let never_changes = rules.following(jiff::Timestamp::MIN).next().is_none();
+        let fixed_seconds = never_changes.then(|| rules.to_offset(jiff::Timestamp::UNIX_EPOCH).seconds());
+        Ok(Self { name: name.into(), rules, fixed_seconds })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn rules(&self) -> &jiff::tz::TimeZone {
+        &self.rules
+    }
+
+    /// The offset in seconds, if it never changes.
+    pub fn fixed_offset(&self) -> Option<i32> {
+        self.fixed_seconds
+    }
+
+    /// Seconds east of UTC at an instant.
+    #[inline]
+    pub fn offset_at(&self, micros: i64) -> i32 {
+        self.fixed_seconds.unwrap_or_else(|| self.rules.to_offset(within_rules(micros)).seconds())
+    }
+
+    /// Seconds east of UTC at a wall-clock time. In a gap or an overlap this is the offset before the change.
+    #[inline]
+    pub fn offset_at_local(&self, local_micros: i64) -> i32 {
+        self.fixed_seconds.unwrap_or_else(|| {
+            match self.rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(within_rules(local_micros))).offset() {
+                AmbiguousOffset::Unambiguous { offset } => offset.seconds(),
+                AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => before.seconds(),
+            }
+        })
+    }
+
+    /// The wall-clock time of an instant; `None` on overflow.
+    #[inline]
+    pub fn to_local(&self, micros: i64) -> Option<i64> {
+        micros.checked_add(i64::from(self.offset_at(micros)) * MICROS_PER_SECOND)
+    }
+
+    /// The instant of a wall-clock time; `None` on overflow.
+    #[inline]
+    pub fn to_instant(&self, local_micros: i64) -> Option<i64> {
+        local_micros.checked_sub(i64::from(self.offset_at_local(local_micros)) * MICROS_PER_SECOND)
+    }
+}
+
+/// An instant that jiff can hold and that has the same offset: far-future rules repeat with the calendar.
+fn within_rules(micros: i64) -> jiff::Timestamp {
+    const CYCLE: i64 = DAYS_PER_CYCLE * 86_400;
+    let seconds = micros.div_euclid(MICROS_PER_SECOND).max(-4 * CYCLE);
+    let seconds = if seconds > 2 * CYCLE { CYCLE + seconds % CYCLE } else { seconds };
+    jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::UNIX_EPOCH)
+}
+
+fn parse_offset(id: &str) -> Option<i32> {
+    let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(id);
+    if id == "Z" || (offset.is_empty() && !id.is_empty()) {
+        return Some(0);
+    }
+    let (sign, digits) = offset.split_at_checked(1).filter(|(_, digits)| digits.is_ascii())?;
+    let parts: Vec<&str> = match digits.len() {
+        _ if digits.contains(':') => digits.split(':').collect(),
+        4 | 6 => (0..digits.len()).step_by(2).map(|at| &digits[at..at + 2]).collect(),
+        _ => vec![digits],
+    };
+    let mut seconds = 0;
+    for (at, part) in parts.iter().enumerate() {
+        let is_number = (1..=2).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+        seconds += part.parse::<i32>().ok().filter(|number| is_number && *number < 60)? * [3600, 60, 1].get(at)?;
+    }
+    match sign {
+        _ if seconds > 18 * 3600 => None,
+        "+" => Some(seconds),
+        "-" => Some(-seconds),
+        _ => None,
+    }
+}
