@@ -1,10 +1,12 @@
 //! Spark's data types.
 
+mod collation;
 mod layout;
 mod names;
 
 use std::sync::Arc;
 
+pub use collation::{Collation, CollationFamily};
 pub use layout::{Layout, list_field, struct_fields};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,14 +57,6 @@ pub enum IntervalUnit {
     Hour,
     Minute,
     Second,
-}
-
-/// A collation's canonical name, such as `UNICODE_CI` or `de_CI_AI_RTRIM`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Collation(pub &'static str);
-
-impl Collation {
-    pub const BINARY: Self = Self("UTF8_BINARY");
 }
 
 pub type Fields = Arc<[Field]>;
