@@ -1,5 +1,6 @@
 //! The proleptic Gregorian calendar, over the whole range of DATE, which is far wider than date libraries allow.
 
+pub const NANOS_PER_SECOND: i64 = 1_000_000_000;
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use itertools::Either;
 use jiff::tz::{AmbiguousOffset, Offset};
 
-use crate::calendar::{DAYS_PER_CYCLE, MICROS_PER_SECOND};
+use crate::calendar::{DAYS_PER_CYCLE, MICROS_PER_SECOND, split_day};
 use crate::{Result, error};
 
 #[derive(Clone, Debug)]
@@ -81,6 +82,19 @@ impl TimeZone {
         })
     }
 
+    /// The local day of an instant and the microseconds into it. Unlike [`Self::to_local`], this cannot overflow.
+    #[inline]
+    pub fn split_day(&self, micros: i64) -> (i32, i64) {
+        let (days, time) = split_day(micros);
+        let (carry, time) = split_day(time + i64::from(self.offset_at(micros)) * MICROS_PER_SECOND);
+        (days + carry, time)
+    }
+
+    #[inline]
+    pub fn day_of(&self, micros: i64) -> i32 {
+        self.split_day(micros).0
+    }
+
     /// The wall-clock time of an instant; `None` on overflow.
     #[inline]
     pub fn to_local(&self, micros: i64) -> Option<i64> {
@@ -102,19 +116,21 @@ fn within_rules(micros: i64) -> jiff::Timestamp {
     jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::UNIX_EPOCH)
 }
 
-fn parse_offset(id: &str) -> Option<i32> {
+/// Seconds east of UTC, from `Z`, `+05:30`, `GMT-8` and the like.
+pub fn parse_offset(id: &str) -> Option<i32> {
     let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(id);
     if id == "Z" || (offset.is_empty() && !id.is_empty()) {
         return Some(0);
     }
     let (sign, digits) = offset.split_at_checked(1).filter(|(_, digits)| digits.is_ascii())?;
-    let parts: Vec<&str> = match digits.len() {
-        _ if digits.contains(':') => digits.split(':').collect(),
-        4 | 6 => (0..digits.len()).step_by(2).map(|at| &digits[at..at + 2]).collect(),
-        _ => vec![digits],
+    let is_packed = matches!(digits.len(), 4 | 6) && !digits.contains(':');
+    let parts = if is_packed {
+        Either::Left((0..digits.len()).step_by(2).map(|at| &digits[at..at + 2]))
+    } else {
+        Either::Right(digits.split(':'))
     };
     let mut seconds = 0;
-    for (at, part) in parts.iter().enumerate() {
+    for (at, part) in parts.enumerate() {
         let is_number = (1..=2).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
         seconds += part.parse::<i32>().ok().filter(|number| is_number && *number < 60)? * [3600, 60, 1].get(at)?;
     }

@@ -40,18 +40,15 @@ pub fn write_time(out: &mut String, nanos: i64) {
 }
 
 pub fn write_local_timestamp(out: &mut String, micros: i64) {
-    write_shifted(out, micros, 0);
+    write_day_and_time(out, split_day(micros));
 }
 
 pub fn write_timestamp(out: &mut String, micros: i64, zone: &TimeZone) {
-    write_shifted(out, micros, zone.offset_at(micros));
+    write_day_and_time(out, zone.split_day(micros));
 }
 
-/// Shifts the time of day rather than the instant, which could overflow.
-fn write_shifted(out: &mut String, micros: i64, offset_seconds: i32) {
-    let (days, time) = split_day(micros);
-    let (carry, time) = split_day(time + i64::from(offset_seconds) * MICROS_PER_SECOND);
-    write_date(out, days + carry);
+fn write_day_and_time(out: &mut String, (days, time): (i32, i64)) {
+    write_date(out, days);
     out.push(' ');
     write_time(out, time * 1000);
 }
@@ -61,15 +58,26 @@ impl IntervalUnit {
     pub fn length(self) -> i64 {
         [12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND][self as usize]
     }
+
+    /// The units from this one to `last`.
+    pub fn through(self, last: Self) -> impl Iterator<Item = Self> {
+        let all = [Self::Year, Self::Month, Self::Day, Self::Hour, Self::Minute, Self::Second];
+        all.into_iter().filter(move |unit| (self..=last).contains(unit))
+    }
+
+    /// What stands between this unit and a larger one.
+    pub(super) fn separator(self) -> &'static str {
+        ["-", "-", " ", " ", ":", ":"][self as usize]
+    }
 }
 
 /// `INTERVAL '1 02:03' DAY TO MINUTE`, from months or microseconds.
 pub fn write_interval(out: &mut String, amount: i64, first: IntervalUnit, last: IntervalUnit) {
-    use IntervalUnit::{Day, Hour, Minute, Month, Second, Year};
+    use IntervalUnit::{Hour, Second};
     out.push_str(if amount < 0 { "INTERVAL '-" } else { "INTERVAL '" });
     let mut rest = amount.unsigned_abs();
-    for unit in [Year, Month, Day, Hour, Minute, Second].into_iter().filter(|unit| (first..=last).contains(unit)) {
-        let separator = if unit == first { "" } else { ["", "-", "", " ", ":", ":"][unit as usize] };
+    for unit in first.through(last) {
+        let separator = if unit == first { "" } else { unit.separator() };
         let width = if unit >= Hour { 2 } else { 1 };
         _ = write!(out, "{separator}{:0width$}", rest / unit.length() as u64);
         rest %= unit.length() as u64;

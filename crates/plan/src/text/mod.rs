@@ -2,6 +2,8 @@
 
 mod datetime;
 mod number;
+mod parse_datetime;
+mod parse_interval;
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -12,6 +14,11 @@ pub use datetime::{
     write_calendar_interval, write_date, write_interval, write_local_timestamp, write_time, write_timestamp,
 };
 pub use number::{write_decimal, write_double, write_float};
+pub use parse_datetime::{
+    SpecialDatetime, TimestampParts, fraction_nanos, now_micros, parse_date, parse_local_timestamp, parse_time,
+    parse_timestamp, trim_blanks,
+};
+pub use parse_interval::{CalendarInterval, parse_calendar_interval, parse_interval};
 
 use crate::{DataType, TimeZone, Value};
 
