@@ -2,4 +2,35 @@
 //!
 //! It knows nothing of SQL text, of names in scope, or of plans.
 
+pub mod bind;
+pub mod cast;
+pub mod coercion;
+pub mod eval;
+mod library;
+pub mod mismatch;
+pub mod order;
 pub mod rows;
+
+mod aggregates;
+mod collections;
+mod datetime;
+mod formats;
+mod math;
+mod strings;
+mod windows;
+
+pub use library::Builtins;
+
+/// The declarations of a family of functions, file by file.
+type Family = &'static [&'static [firesteel_plan::Function]];
+
+static FAMILIES: &[Family] = &[
+    aggregates::FAMILY,
+    collections::FAMILY,
+    datetime::FAMILY,
+    formats::FAMILY,
+    math::FAMILY,
+    strings::FAMILY,
+    windows::FAMILY,
+    &[order::FUNCTIONS],
+];

@@ -14,6 +14,8 @@ pub struct Function {
     /// Lower case; the first is the main one. A name that starts with `$` is internal: SQL cannot call or list it.
     pub names: &'static [&'static str],
     pub params: &'static [Param],
+    /// Runs first, on the arguments as they were written. An expression that it returns replaces the call.
+    pub overload: Option<Overload>,
     /// Runs after each argument has been cast to what its parameter accepts. It checks what `params` cannot say,
     /// and returns the final arguments, cast further or added to.
     pub coerce: Option<Coerce>,
@@ -30,6 +32,7 @@ pub struct Function {
     pub kernel: Kernel,
 }
 
+pub type Overload = fn(callee: &Callee, args: &[Expr]) -> Result<Option<Expr>>;
 pub type Coerce = fn(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>>;
 pub type LambdaParams = fn(args: &[Option<Expr>], position: usize, arity: usize) -> Result<Vec<(DataType, bool)>>;
 
@@ -37,6 +40,7 @@ impl Function {
     pub const DEFAULT: Self = Self {
         names: &[],
         params: &[],
+        overload: None,
         coerce: None,
         lambda: None,
         returns: Returns::TypeOfArg(0),

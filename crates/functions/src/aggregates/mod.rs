@@ -1,0 +1,3 @@
+//! Aggregate functions.
+
+pub static FAMILY: crate::Family = &[];

@@ -1,0 +1,3 @@
+//! Arrays, maps, structs, lambdas and generators.
+
+pub static FAMILY: crate::Family = &[];

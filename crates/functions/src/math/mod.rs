@@ -1,0 +1,5 @@
+//! Functions of numbers.
+
+mod real;
+
+pub static FAMILY: crate::Family = &[real::FUNCTIONS];

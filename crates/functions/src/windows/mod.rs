@@ -1,0 +1,3 @@
+//! Window functions.
+
+pub static FAMILY: crate::Family = &[];
