@@ -57,12 +57,15 @@ pub struct ErrorDetails {
 #[macro_export]
 macro_rules! error {
     ($class:ident, $condition:expr, $message:literal $(, $name:ident = $value:expr)* $(,)?) => {
-        $crate::Error::new(
-            $crate::ErrorClass::$class,
-            $condition,
-            format_args!($message $(, $name = $value)*),
-            &[$((stringify!($name), &$value as &dyn ::std::fmt::Display)),*],
-        )
+        match ($(&$value,)*) {
+            #[allow(non_snake_case)]
+            ($($name,)*) => $crate::Error::new(
+                $crate::ErrorClass::$class,
+                $condition,
+                format_args!($message $(, $name = $name)*),
+                &[$((stringify!($name), &$name as &dyn ::std::fmt::Display)),*],
+            ),
+        }
     };
 }
 
