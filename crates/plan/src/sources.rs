@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 
-use crate::{Batch, Field, Result, Settings, Value};
+use crate::{Batch, DataType, Field, Result, Settings, Value};
 
 pub trait Sources: Send + Sync {
     /// Finds the schema, by inference unless one is given, and the partition columns.
@@ -57,6 +57,37 @@ pub struct FileRelation {
     /// The qualified name, if this is a catalog table.
     pub table: Option<String>,
     pub settings: Settings,
+}
+
+/// Marks the field that describes each row's file.
+const FILE_METADATA: &str = "__file_source_metadata_col";
+
+impl FileRelation {
+    /// The same relation with the hidden `_metadata` struct as its last data column, and that column's position.
+    /// Its first field is the file's URL, which is what `input_file_name()` gives.
+    pub fn with_metadata(&self) -> (Self, usize) {
+        let mut parts = vec![
+            ("file_path", DataType::STRING),
+            ("file_name", DataType::STRING),
+            ("file_size", DataType::Long),
+            ("file_block_start", DataType::Long),
+            ("file_block_length", DataType::Long),
+            ("file_modification_time", DataType::Timestamp),
+        ];
+        parts.extend((self.format == "parquet").then_some(("row_index", DataType::Long)));
+        let data_type = DataType::structure(parts.into_iter().map(|(name, part)| Field::new(name, part, false)));
+        let (mut relation, position) = (self.clone(), self.data_fields().len());
+        relation.fields.insert(position, Field::new("_metadata", data_type, false).with_metadata(FILE_METADATA, true));
+        (relation, position)
+    }
+
+    /// The columns that the files hold.
+    pub fn data_fields(&self) -> &[Field] {
+        match &self.fields[..self.fields.len() - self.partition_columns] {
+            [data @ .., last] if last.metadata.as_ref().is_some_and(|keys| keys.contains_key(FILE_METADATA)) => data,
+            data => data,
+        }
+    }
 }
 
 /// A range of bytes in a file, to which the format assigns whole records or row groups.

@@ -1,6 +1,7 @@
 //! Spark's data types.
 
 mod collation;
+mod json;
 mod layout;
 mod names;
 
