@@ -1,1 +1,13 @@
-//! Spark SQL's lexer, parser and unresolved tree.
+//! Spark SQL's lexer and parser, and the unresolved tree that SQL, Spark Connect and the Rust API all build.
+//!
+//! It knows no table, column or function: names are only text here.
+
+mod parser;
+mod print;
+pub mod tree;
+
+pub use parser::{
+    Context, Parameters, parse_data_type, parse_expression, parse_name, parse_named_expression, parse_query,
+    parse_schema, parse_statement,
+};
+pub use tree::{Command, Ident, Kind, Name, Query, Statement, Step, Term};
