@@ -143,6 +143,11 @@ impl Expr {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Identifies this very node for as long as it lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
     pub fn is_deterministic(&self) -> bool {
         !self.has(Features::NONDETERMINISTIC)
     }
