@@ -1,1 +1,18 @@
-//! Query stages, commands and the Rust DataFrame API.
+//! Sessions: the stages of a query, commands, settings, the cache, and the Rust `DataFrame`.
+//!
+//! It reaches functions, files and operators only through the contracts of `firesteel_plan`, and knows nothing of any
+//! client protocol.
+
+mod commands;
+mod dataframe;
+mod engine;
+mod environment;
+mod query_execution;
+mod session;
+pub mod settings;
+
+pub use dataframe::DataFrame;
+pub use engine::Engine;
+pub use firesteel_optimizer::ExplainMode;
+pub use query_execution::QueryExecution;
+pub use session::SparkSession;

@@ -1,0 +1,123 @@
+//! The stages of a query, and running the last of them.
+
+use std::sync::{Arc, OnceLock};
+
+use firesteel_optimizer::{ExplainMode, Optimizer, Stages};
+use firesteel_plan::backend::{Batches, Job};
+use firesteel_plan::library::Task;
+use firesteel_plan::sources::WriteJob;
+use firesteel_plan::{Batch, DataType, Operator, PhysicalPlan, Plan, Result, Settings, Tree, Value};
+use firesteel_syntax::Query;
+
+use crate::SparkSession;
+
+/// A query's four plans, each made when it is first asked for.
+pub struct QueryExecution {
+    pub(crate) session: SparkSession,
+    parsed: Query,
+    analyzed: OnceLock<Result<Plan>>,
+    planned: OnceLock<Result<(Plan, PhysicalPlan)>>,
+}
+
+impl QueryExecution {
+    pub(crate) fn new(session: &SparkSession, parsed: Query) -> Self {
+        Self { session: session.clone(), parsed, analyzed: OnceLock::new(), planned: OnceLock::new() }
+    }
+
+    pub fn parsed(&self) -> &Query {
+        &self.parsed
+    }
+
+    pub fn analyzed(&self) -> Result<&Plan> {
+        self.analyzed.get_or_init(|| self.session.analyze(&self.parsed)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn optimized(&self) -> Result<&Plan> {
+        Ok(&self.planned()?.0)
+    }
+
+    pub fn physical(&self) -> Result<&PhysicalPlan> {
+        Ok(&self.planned()?.1)
+    }
+
+    pub fn explain(&self, mode: ExplainMode) -> Result<String> {
+        let parsed = if mode == ExplainMode::Extended { self.parsed.tree_string() } else { String::new() };
+        let (analyzed, (optimized, physical)) = (self.analyzed()?, self.planned()?);
+        self.session.new_run().optimizer().explain(mode, &Stages { parsed: &parsed, analyzed, optimized, physical })
+    }
+
+    fn planned(&self) -> Result<&(Plan, PhysicalPlan)> {
+        self.planned.get_or_init(|| self.session.new_run().plan(self.analyzed()?)).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// One run of a query. Each is planned afresh, so that it sees the files and the time of its own start.
+pub(crate) struct Run<'a> {
+    session: &'a SparkSession,
+    settings: Settings,
+    task: Task,
+}
+
+impl Run<'_> {
+    pub fn optimizer(&self) -> Optimizer<'_> {
+        let engine = self.session.engine();
+        Optimizer::new(&*engine.library, &*engine.sources, &self.settings, self.task, engine.parallelism())
+    }
+
+    /// The optimized and the physical plan.
+    pub fn plan(&self, analyzed: &Plan) -> Result<(Plan, PhysicalPlan)> {
+        let optimizer = self.optimizer();
+        let optimized = optimizer.optimize(analyzed)?;
+        let physical = optimizer.physical(&optimized)?;
+        Ok((optimized, physical))
+    }
+
+    pub fn start(&self, plan: &PhysicalPlan) -> Result<Batches> {
+        let cancel = self.session.cancel.clone();
+        cancel.check()?;
+        match &plan.operator {
+            Operator::LocalTableScan(rows) => Ok(Box::new(std::iter::once(Ok(rows.data().clone())))),
+            _ => {
+                self.session.engine().start_job(plan, &Job { settings: self.settings.clone(), task: self.task, cancel })
+            }
+        }
+    }
+}
+
+impl SparkSession {
+    pub(crate) fn new_run(&self) -> Run<'_> {
+        Run { session: self, settings: self.settings(), task: Task::now() }
+    }
+
+    /// Plans an analyzed query and starts it.
+    pub fn execute(&self, analyzed: &Plan) -> Result<Batches> {
+        let run = self.new_run();
+        run.start(&run.plan(analyzed)?.1)
+    }
+
+    /// All the rows of an analyzed query.
+    pub fn collect(&self, analyzed: &Plan) -> Result<Batch> {
+        Batch::concat(analyzed.output(), &self.execute(analyzed)?.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Runs the job of a write that has begun, and commits what every task wrote, or else nothing.
+    pub fn write(&self, analyzed: &Plan, job: WriteJob) -> Result<()> {
+        let (job, sources) = (Arc::new(job), &self.engine().sources);
+        let written = self.write_tasks(analyzed, job.clone()).and_then(|messages| sources.commit(&job, &messages));
+        written.inspect_err(|_| sources.abort(&job))
+    }
+
+    /// Gives each task's commit message.
+    fn write_tasks(&self, analyzed: &Plan, job: Arc<WriteJob>) -> Result<Vec<String>> {
+        let run = self.new_run();
+        let optimizer = run.optimizer();
+        let mut messages = Vec::new();
+        for batch in run.start(&optimizer.write(&optimizer.optimize(analyzed)?, job)?)? {
+            let batch = batch?;
+            let values = (0..batch.rows).map(|row| Value::from_array(&batch.columns[0], row, &DataType::STRING));
+            messages.extend(values.filter_map(|value| value.as_str().map(str::to_owned)));
+        }
+        self.cancel.check()?;
+        Ok(messages)
+    }
+}

@@ -1,0 +1,83 @@
+//! The entry point: statements in, DataFrames out.
+
+use std::sync::Arc;
+
+use firesteel_plan::backend::Cancel;
+use firesteel_plan::{LocalRelation, Plan, Result, Settings};
+use firesteel_syntax::{Parameters, Query, Statement};
+use parking_lot::RwLock;
+
+use crate::environment::SessionNames;
+use crate::{DataFrame, Engine, commands};
+
+/// A handle on a session's settings and temporary names. Clones share them.
+#[derive(Clone)]
+pub struct SparkSession {
+    pub(crate) state: Arc<State>,
+    pub(crate) cancel: Cancel,
+}
+
+pub(crate) struct State {
+    engine: Arc<Engine>,
+    pub settings: RwLock<Settings>,
+    pub names: RwLock<SessionNames>,
+}
+
+impl SparkSession {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        let settings = engine.settings.clone();
+        Self::with_state(engine, settings, SessionNames::default())
+    }
+
+    fn with_state(engine: Arc<Engine>, settings: Settings, names: SessionNames) -> Self {
+        let state = State { engine, settings: settings.into(), names: names.into() };
+        Self { state: Arc::new(state), cancel: Cancel::default() }
+    }
+
+    /// A separate session that starts with this one's settings and temporary names.
+    pub fn fork(&self) -> Self {
+        Self::with_state(self.engine().clone(), self.settings(), self.state.names.read().clone())
+    }
+
+    /// A handle on the same session, whose work stops when `cancel` is requested.
+    pub fn cancelled_by(&self, cancel: Cancel) -> Self {
+        Self { state: self.state.clone(), cancel }
+    }
+
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.state.engine
+    }
+
+    /// Analyzes a query, which runs at each action; or runs a command now, once, and gives its result.
+    pub fn sql(&self, text: &str) -> Result<DataFrame> {
+        self.sql_with(text, &Parameters::default())
+    }
+
+    /// Like [`Self::sql`], with values for `:name` or `?` markers.
+    pub fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
+        let frame = self.parse(text, parameters).and_then(|statement| match statement {
+            Statement::Query(query) => self.frame(query).checked(),
+            command => Ok(self.create_data_frame(self.run(&command)?)),
+        });
+        frame.map_err(|error| error.in_sql(text))
+    }
+
+    /// Runs any statement now and gives its rows.
+    pub fn run(&self, statement: &Statement) -> Result<LocalRelation> {
+        if let Statement::Query(query) = statement {
+            return self.frame(query.clone()).collect();
+        }
+        let result = commands::run(self, statement);
+        self.engine().note_change();
+        result
+    }
+
+    pub fn create_data_frame(&self, rows: LocalRelation) -> DataFrame {
+        self.frame(Plan::from(rows).into())
+    }
+
+    /// The DataFrame of an unresolved plan.
+    pub fn frame(&self, query: Query) -> DataFrame {
+        DataFrame::new(self, query)
+    }
+}
