@@ -122,8 +122,12 @@ SELECT array(k, NULL) AS a, max(struct(s, k)) AS m FROM l GROUP BY 1;
 SELECT count(*), sum(k), avg(k), max(s) FROM l WHERE k < 0;
 --> count(1): bigint not null | sum(k): bigint | avg(k): double | max(s): string
 --> 0 | NULL | NULL | NULL
-SELECT sum(10 / (k - 2)) FILTER (WHERE k > 2 AND k < 9) AS s, count(DISTINCT s), count(DISTINCT d) FROM l;
---> error: DIVIDE_BY_ZERO
+SELECT sum(10 / (k - 2)) FILTER (WHERE k > 2 AND k < 9) AS s FROM l;
+--> s: double
+--> 5.0
+SELECT sum(k) FILTER (WHERE k > 2) AS s, count(DISTINCT s), count(DISTINCT d) FROM l;
+--> s: bigint | count(DISTINCT s): bigint not null | count(DISTINCT d): bigint not null
+--> 9000000004 | 4 | 3
 SELECT sum(x), avg(x), try_sum(x) FROM VALUES (-0.05), (0.00), (0.00), (99.99) t(x);
 --> sum(x): decimal(14,2) | avg(x): decimal(8,6) | try_sum(x): decimal(14,2)
 --> 99.94 | 24.985000 | 99.94
