@@ -1,17 +1,66 @@
 //! Strings, binaries, patterns and collations.
 
-use arrow::array::ArrayRef;
-use firesteel_plan::{Collation, Error, Expr, Result};
+mod aes;
+mod building;
+mod case;
+mod char_varchar;
+mod charsets;
+mod collation;
+mod digests;
+mod encodings;
+pub(crate) mod kernels;
+mod like;
+mod measures;
+mod numbers;
+mod printf;
+mod regex;
+mod search;
+mod sentences;
+mod slicing;
+mod url;
 
-pub static FAMILY: crate::Family = &[];
+pub use collation::{collation_keys, unify_collations};
+use firesteel_plan::function::{Accepts, Returns};
+use firesteel_plan::{Callee, DataType, Expr, Result};
 
-/// For STRINGs, BINARY values that are equal and ordered as the strings are under `collation`.
-pub fn collation_keys(_strings: &ArrayRef, collation: Collation) -> Result<ArrayRef> {
-    Err(Error::not_built(format_args!("the collation {}", collation.0)))
+use crate::cast;
+
+pub static FAMILY: crate::Family = &[
+    aes::FUNCTIONS,
+    building::FUNCTIONS,
+    case::FUNCTIONS,
+    char_varchar::FUNCTIONS,
+    charsets::FUNCTIONS,
+    collation::FUNCTIONS,
+    digests::FUNCTIONS,
+    encodings::FUNCTIONS,
+    like::FUNCTIONS,
+    measures::FUNCTIONS,
+    numbers::FUNCTIONS,
+    printf::FUNCTIONS,
+    regex::FUNCTIONS,
+    search::FUNCTIONS,
+    sentences::FUNCTIONS,
+    slicing::FUNCTIONS,
+    url::FUNCTIONS,
+];
+
+const STRING_OR_BINARY: Accepts = Accepts::OneOf(&[Accepts::String, Accepts::Binary]);
+
+/// A STRING in the default collation, whatever those of the arguments.
+const PLAIN_STRING: Returns = Returns::With(|_, _| Ok(DataType::STRING));
+
+fn is_binary(expr: &Expr) -> bool {
+    *expr.data_type() == DataType::Binary
 }
 
-/// Casts the strings in `exprs`, which may be nested, to the collation that takes precedence among them.
-/// It is called only if one of them has a collation other than the default. Other types stay as they are.
-pub fn unify_collations(_exprs: Vec<Expr>, _settings: &firesteel_plan::Settings) -> Result<Vec<Expr>> {
-    Err(Error::not_built("collations"))
+/// A `coerce` for functions of either strings or binaries: with any STRING among them, BINARY arguments are text too.
+fn all_text_or_all_bytes(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
+    let Some(text) = args.iter().map(Expr::data_type).find(|data_type| data_type.is_string()).cloned() else {
+        return Ok(args);
+    };
+    Ok(args
+        .into_iter()
+        .map(|arg| if is_binary(&arg) { cast::implicit(arg, &text, &callee.settings) } else { arg })
+        .collect())
 }

@@ -162,7 +162,7 @@ impl Printer<'_> {
     fn literal(&self, value: &Value, data_type: &DataType) -> String {
         match value {
             Value::Null if self.style == Style::Name => "NULL".to_owned(),
-            _ if self.style == Style::Plan || data_type.is_numeric() || data_type.is_string() => {
+            _ if self.style == Style::Plan || data_type.is_numeric() || *data_type == DataType::STRING => {
                 literal_in_plan(value, data_type, self.zone)
             }
             _ => literal_sql(value, data_type, self.zone),

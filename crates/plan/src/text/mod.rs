@@ -84,6 +84,9 @@ pub fn literal_sql(value: &Value, data_type: &DataType, zone: &TimeZone) -> Stri
     match (value, data_type) {
         (Value::Null, DataType::Null) => "NULL".to_owned(),
         (Value::Null, _) => format!("CAST(NULL AS {})", data_type.sql()),
+        (Value::Text(text), DataType::String(collation)) if *data_type != DataType::STRING => {
+            format!("{} collate {}", quote_string(text), collation.0)
+        }
         (Value::Text(text), _) => quote_string(text),
         (Value::Bytes(bytes), _) => format!("X'{}'", hex(bytes)),
         (_, DataType::Byte) => text() + "Y",
