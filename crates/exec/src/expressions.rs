@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::context::Context;
 use crate::node::{self, Node};
+use crate::python;
 
 /// Evaluates several expressions over each batch, and what they have in common only once.
 pub struct Projector {
@@ -28,7 +29,7 @@ impl Projector {
         Self::over(exprs, input.ids(), &input.context, partition)
     }
 
-    pub fn over(exprs: &[Expr], mut columns: Vec<ColumnId>, context: &Context, partition: usize) -> Result<Self> {
+    pub fn over(exprs: &[Expr], mut columns: Vec<ColumnId>, context: &Arc<Context>, partition: usize) -> Result<Self> {
         let task = context.task(partition);
         let mut computed: HashMap<Expr, Expr> = HashMap::default();
         let reusing = |expr: &Expr, computed: &HashMap<Expr, Expr>| match computed.is_empty() {
@@ -36,8 +37,15 @@ impl Projector {
             false => expr.replace(&mut |part| computed.get(part).cloned()),
         };
         let mut common = Vec::new();
-        for expr in common_parts(exprs) {
-            common.push(context.library.compile(&reusing(&expr, &computed), &Scope { columns: &columns, task })?);
+        for expr in python::calls_in(exprs).into_iter().chain(common_parts(exprs)) {
+            let reusing = expr.map_args(&mut |arg| reusing(arg, &computed));
+            common.push(match expr.op() {
+                Op::Python(function) => {
+                    let args = Self::over(reusing.args(), columns.clone(), context, partition)?;
+                    python::scalar(python::Call::new(function, expr.args(), context, partition), args)
+                }
+                _ => context.library.compile(&reusing, &Scope { columns: &columns, task })?,
+            });
             let column = expr.alias("common").column;
             columns.push(column.id);
             computed.insert(expr, column.expr());
@@ -84,7 +92,7 @@ impl Projector {
 /// is left alone: computing it for every row could fail where the query does not.
 fn common_parts(exprs: &[Expr]) -> Vec<Expr> {
     fn visit(expr: &Expr, finished: &mut Vec<Expr>, seen: &mut HashSet<Expr>, repeated: &mut HashSet<Expr>) {
-        if expr.args().is_empty() || expr.is_constant() {
+        if expr.args().is_empty() || expr.is_constant() || matches!(expr.op(), Op::Python(_)) {
             return;
         }
         if !seen.insert(expr.clone()) && expr.is_deterministic() {

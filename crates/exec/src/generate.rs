@@ -6,10 +6,11 @@ use arrow::array::UInt32Array;
 use firesteel_plan::function::Kernel;
 use firesteel_plan::library::Task;
 use firesteel_plan::logical::Generate;
-use firesteel_plan::{Batch, Column, Error, Expr, Library, Result};
+use firesteel_plan::{Batch, Column, Error, Expr, Library, Op, Result};
 
 use crate::expressions::Projector;
 use crate::node::{self, Node};
+use crate::python;
 
 /// The call with its constant arguments as literals, which is how kernels expect them.
 pub fn with_constants_folded(call: &Expr, library: &dyn Library, task: Task) -> Result<Expr> {
@@ -25,6 +26,12 @@ pub fn generate(input: Node, generate: Generate, output: &[Column]) -> Result<No
     let all = [kept, generate.output.clone()].concat();
     let node = input.then(&all, move |input, partition| {
         let context = &input.context;
+        if let Op::Python(function) = generate.generator.op() {
+            let call = python::Call::new(function, generate.generator.args(), context, partition).outer(generate.outer);
+            let (args, nothing) =
+                (Projector::new(generate.generator.args(), input, partition)?, Batch::empty(&input.output));
+            return Ok(python::generate(call, args, input.open(partition)?, nothing, positions.clone()));
+        }
         let generator = with_constants_folded(&generate.generator, &*context.library, context.task(partition))?;
         let Some((call, Kernel::Generator(prepare))) = generator.as_call().map(|call| (call, call.function.kernel))
         else {

@@ -15,6 +15,7 @@ mod limit;
 mod lower;
 mod memory;
 mod node;
+mod python;
 mod recursion;
 mod sample;
 mod scan;
@@ -32,6 +33,7 @@ use firesteel_plan::{Library, PhysicalPlan, Result};
 use crate::context::Context;
 use crate::lower::Lowering;
 use crate::memory::Memory;
+pub use crate::python::use_python;
 
 pub struct LocalBackend {
     library: Arc<dyn Library>,

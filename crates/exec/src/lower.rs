@@ -96,7 +96,7 @@ impl Lowering {
             (Operator::HashAggregate(spec), [input]) => self.aggregate(spec, input, output)?,
             (Operator::Filter(condition), [input]) => match &input.operator {
                 // A scan reorders its filters, and evaluates them over dictionaries rather than rows.
-                Operator::FileScan(scan) if condition.is_deterministic() => {
+                Operator::FileScan(scan) if !condition.has(Features::NONDETERMINISTIC | Features::PYTHON) => {
                     self.scan(scan, self.expr(condition).conjuncts(), output)
                 }
                 _ => expressions::filter(self.lower(input)?, self.expr(condition), output)?,

@@ -89,7 +89,7 @@ pub struct GroupTable {
 }
 
 impl GroupTable {
-    pub fn new(inputs: &Arc<Inputs>, columns: &[Column], context: &Context, partition: usize) -> Result<Self> {
+    pub fn new(inputs: &Arc<Inputs>, columns: &[Column], context: &Arc<Context>, partition: usize) -> Result<Self> {
         let compile =
             |exprs: &[Expr]| Projector::over(exprs, columns.iter().map(|c| c.id).collect(), context, partition);
         let state = |(call, feed): &(Expr, Feed)| {

@@ -69,7 +69,7 @@ impl Window {
         for expr in exprs {
             let (spec, function, ..) = expr.as_window().ok_or_else(|| not_a_window(expr))?;
             let function = with_constants_folded(function, &*context.library, context.task(partition))?;
-            let call = function.as_call().ok_or_else(|| Error::not_built("Python functions over a window"))?;
+            let call = function.as_call().ok_or_else(|| not_a_window(expr))?;
             let computation = match call.function.kernel {
                 Kernel::Window(prepare) => Computation::Function(prepare(&call)?),
                 _ if call.distinct => return Err(Error::not_built("DISTINCT in a window")),

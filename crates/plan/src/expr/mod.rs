@@ -81,7 +81,8 @@ fn features_of(op: &Op, args: &[Expr]) -> Features {
         Op::Python(function) => {
             let aggregate = if function.is_aggregate() { Features::AGGREGATE } else { Features::NONE };
             let volatile = if function.deterministic { Features::NONE } else { Features::NONDETERMINISTIC };
-            Features::PYTHON | aggregate | volatile
+            let generator = if function.is_generator() { Features::GENERATOR } else { Features::NONE };
+            Features::PYTHON | aggregate | volatile | generator
         }
         Op::Call(callee) => {
             let kind = match callee.function.kernel {
