@@ -13,7 +13,7 @@ pub mod rows;
 
 mod aggregates;
 mod collections;
-mod datetime;
+pub mod datetime;
 mod formats;
 mod math;
 mod strings;

@@ -1,6 +1,6 @@
 //! Time zones, named as Java names them.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use itertools::Either;
 use jiff::tz::{AmbiguousOffset, Offset};
@@ -25,6 +25,12 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
 impl TimeZone {
     pub fn utc() -> Self {
         Self { name: "UTC".into(), rules: jiff::tz::TimeZone::UTC, fixed_seconds: Some(0) }
+    }
+
+    /// [`Self::utc`] without an allocation.
+    pub fn shared_utc() -> &'static Self {
+        static UTC: LazyLock<TimeZone> = LazyLock::new(TimeZone::utc);
+        &UTC
     }
 
     /// The machine's zone.
@@ -54,6 +60,21 @@ impl TimeZone {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name with a short form such as `PST` spelled out.
+    pub fn id(&self) -> &str {
+        self.rules.iana_name().unwrap_or(&self.name)
+    }
+
+    /// The abbreviation and offset at an instant. As in Java, local mean time goes by the first standard time.
+    pub fn current_name(&self, micros: i64) -> (String, i32) {
+        let instant = within_rules(micros);
+        let info = self.rules.to_offset_info(instant);
+        match self.rules.following(instant).next() {
+            Some(next) if info.abbreviation() == "LMT" => (next.abbreviation().to_owned(), next.offset().seconds()),
+            _ => (info.abbreviation().to_owned(), info.offset().seconds()),
+        }
     }
 
     pub fn rules(&self) -> &jiff::tz::TimeZone {

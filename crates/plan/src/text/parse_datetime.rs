@@ -134,7 +134,8 @@ impl<'a> TimestampParts<'a> {
         self.micros(days, zone.offset_at_local(local))
     }
 
-    fn micros(&self, days: i64, offset_seconds: i32) -> Option<i64> {
+    /// The instant of this time on a given day, at a given offset.
+    pub fn micros(&self, days: i64, offset_seconds: i32) -> Option<i64> {
         let time = self.nanos_of_day / 1000 - i64::from(offset_seconds) * MICROS_PER_SECOND;
         (i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time)).try_into().ok()
     }

@@ -2,7 +2,7 @@
 
 use super::parse_datetime::{Cursor, fraction_nanos, trim_blanks};
 use crate::calendar::{MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use crate::types::IntervalUnit::{self, Day, Hour, Minute, Month, Second, Year};
+use crate::types::IntervalUnit::{self, Day, Month, Second};
 use crate::{Error, Result, error, fail};
 
 /// Months or microseconds, from `[+-]1-2` or `INTERVAL [+-]'[+-]1-2' YEAR TO MONTH` with exactly the given units.
@@ -186,6 +186,7 @@ fn read_number(number: &str) -> Result<(i64, Option<i64>), Fault<'_>> {
 mod tests {
     use super::*;
     use crate::text::write_interval;
+    use crate::types::IntervalUnit::{Hour, Minute, Year};
 
     #[test]
     fn reads_back_what_is_printed() {
