@@ -47,6 +47,11 @@ impl Dealer {
             hash_rows(keys, batch.rows)?.iter().map(|hash| (((hash >> 32) * count) >> 32) as u32).collect();
         self.deal(batch, &targets)
     }
+
+    /// Deals every batch by the hash of what `keys` gives.
+    pub fn deal_all(&mut self, mut batches: Batches, mut keys: Projector) -> Result<()> {
+        batches.try_for_each(|batch| batch.and_then(|batch| self.deal_by_hash(&batch, &keys.arrays(&batch)?)))
+    }
 }
 
 /// The buckets of every task, joined in the order of the tasks. Each can be taken once.
@@ -109,9 +114,8 @@ fn shuffle(
 
 fn by_any_hash(input: Node, keys: &[Expr], partitions: usize) -> Node {
     let keys = comparison_keys(&input.context, keys);
-    shuffle(input, partitions, move |input, partition, mut batches, dealer| {
-        let mut keys = Projector::new(&keys, input, partition)?;
-        batches.try_for_each(|batch| batch.and_then(|batch| dealer.deal_by_hash(&batch, &keys.arrays(&batch)?)))
+    shuffle(input, partitions, move |input, partition, batches, dealer| {
+        dealer.deal_all(batches, Projector::new(&keys, input, partition)?)
     })
 }
 

@@ -17,30 +17,36 @@ pub fn default_limit() -> usize {
     (available as f64 * SHARE_OF_MACHINE) as usize
 }
 
-/// One budget for all queries.
+/// One budget for all queries. Data that could go to disk has a part of it to itself, and no more, so that it never
+/// crowds out data that cannot.
 #[derive(Clone)]
 pub struct Memory {
-    pool: Arc<dyn MemoryPool>,
+    spillable: Arc<dyn MemoryPool>,
+    essential: Arc<dyn MemoryPool>,
     limit: usize,
 }
 
 impl Memory {
     pub fn new(limit: usize) -> Self {
-        Self { pool: Arc::new(GreedyMemoryPool::new(limit)), limit }
+        let pool = |bytes| Arc::new(GreedyMemoryPool::new(bytes));
+        Self { spillable: pool(limit / 5 * 2), essential: pool(limit / 5 * 3), limit }
     }
 
-    /// An empty reservation; `user` names it in an error.
-    pub fn reservation(&self, user: &str) -> MemoryReservation {
-        MemoryConsumer::new(user).register(&self.pool)
+    /// A join splits a table that would be larger than this.
+    pub fn largest_table(&self) -> usize {
+        self.limit / 5
     }
 
-    /// Reserves for data that could go to disk instead. Such data gets only half of the budget, so that it never
-    /// crowds out what cannot.
-    pub fn try_keep(&self, reservation: &MemoryReservation, bytes: usize) -> bool {
-        self.pool.reserved().saturating_add(bytes) <= self.limit / 2 && reservation.try_grow(bytes).is_ok()
+    /// An empty reservation for data that goes to disk when `try_grow` fails.
+    pub fn spillable(&self) -> MemoryReservation {
+        MemoryConsumer::new("Spillable rows").register(&self.spillable)
     }
 
-    /// Reserves for data that must be in memory.
+    /// An empty reservation for [`Self::require`]; `user` names it in an error.
+    pub fn essential(&self, user: &str) -> MemoryReservation {
+        MemoryConsumer::new(user).register(&self.essential)
+    }
+
     pub fn require(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
         reservation.try_grow(bytes).map_err(|_| {
             let (user, limit) = (reservation.consumer().name(), self.limit >> 20);

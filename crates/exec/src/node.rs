@@ -139,9 +139,9 @@ pub fn lazily(open: impl FnOnce() -> Result<Batches> + Send + 'static) -> Batche
 }
 
 /// Joins small batches, so that the cost of each batch above is spread over enough rows.
-pub fn coalesce(input: &Node, partition: usize) -> Result<Batches> {
-    let (mut batches, schema, enough) = (input.open(partition)?, input.output.clone(), input.context.batch_rows / 8);
-    Ok(stream(move || {
+pub fn coalesce(mut batches: Batches, source: &Node) -> Batches {
+    let (schema, enough) = (source.output.clone(), source.context.batch_rows / 8);
+    stream(move || {
         let (mut pending, mut rows) = (Vec::new(), 0);
         while rows <= enough
             && let Some(batch) = batches.next().transpose()?
@@ -150,7 +150,7 @@ pub fn coalesce(input: &Node, partition: usize) -> Result<Batches> {
             pending.push(batch);
         }
         (rows > 0).then(|| Batch::concat(&schema, &pending)).transpose()
-    }))
+    })
 }
 
 type Compute<T> = Box<dyn FnOnce() -> Result<T> + Send>;

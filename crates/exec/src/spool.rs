@@ -15,7 +15,7 @@ use firesteel_plan::{Batch, Error, Result, error};
 use parking_lot::Mutex;
 
 use crate::context::Context;
-use crate::memory::{Memory, compact, size_of};
+use crate::memory::{compact, size_of};
 
 pub fn to_record_batch(batch: Batch) -> Result<RecordBatch> {
     let schema = Schema::new(struct_fields(batch.columns.iter().map(|column| column.data_type().clone())));
@@ -36,7 +36,6 @@ enum Kept {
 
 /// Keeps batches for any number of spools, which share its one file.
 pub struct Keeper {
-    memory: Memory,
     reservation: MemoryReservation,
     /// It has no name, so it goes away however the process ends.
     file: Option<Arc<Mutex<File>>>,
@@ -51,21 +50,22 @@ fn spill_failed(cause: std::io::Error) -> Error {
 
 impl Keeper {
     pub fn new(context: &Context) -> Self {
-        Self { memory: context.memory.clone(), reservation: context.memory.reservation("Stored rows"), file: None }
+        Self { reservation: context.memory.spillable(), file: None }
     }
 
     pub fn keep(&mut self, spool: &mut Spool, batch: Batch) -> Result<()> {
         let (batch, reservation) = (compact(batch), self.reservation.new_empty());
-        if !self.memory.try_keep(&reservation, size_of(&batch)) {
+        let bytes = size_of(&batch);
+        if reservation.try_grow(bytes).is_err() {
             return self.spill(spool, batch);
         }
-        spool.rows += batch.rows;
+        (spool.rows, spool.bytes) = (spool.rows + batch.rows, spool.bytes + bytes);
         spool.batches.push(Kept::InMemory(batch, reservation.into()));
         Ok(())
     }
 
     pub fn spill(&mut self, spool: &mut Spool, batch: Batch) -> Result<()> {
-        spool.rows += batch.rows;
+        (spool.rows, spool.bytes) = (spool.rows + batch.rows, spool.bytes + size_of(&batch));
         let batch = to_record_batch(compact(batch))?;
         let mut writer = StreamWriter::try_new(Vec::new(), &batch.schema())?;
         writer.write(&batch)?;
@@ -86,6 +86,7 @@ impl Keeper {
 pub struct Spool {
     batches: Vec<Kept>,
     pub rows: usize,
+    pub bytes: usize,
 }
 
 impl Spool {
@@ -98,8 +99,13 @@ impl Spool {
     }
 
     pub fn append(&mut self, other: Self) {
-        self.rows += other.rows;
+        (self.rows, self.bytes) = (self.rows + other.rows, self.bytes + other.bytes);
         self.batches.extend(other.batches);
+    }
+
+    /// About what the rows would take as a join's table, with its index.
+    pub fn table_bytes(&self) -> usize {
+        self.bytes + 16 * self.rows
     }
 
     pub fn read(self) -> Batches {
@@ -114,5 +120,13 @@ impl Spool {
                 Ok(from_record_batch(&batch.ok_or_else(|| Error::internal("a spilled batch is missing"))??))
             }
         }))
+    }
+}
+
+impl FromIterator<Spool> for Spool {
+    fn from_iter<I: IntoIterator<Item = Spool>>(spools: I) -> Self {
+        let mut all = Self::default();
+        spools.into_iter().for_each(|spool| all.append(spool));
+        all
     }
 }

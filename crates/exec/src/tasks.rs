@@ -107,13 +107,13 @@ struct Sent {
 /// `None` if the reader has gone.
 fn send_partition(input: &Node, partition: usize, sender: &mpsc::Sender<Sent>, ahead: usize) -> Option<()> {
     let (node, memory) = (input.clone(), &input.context.memory);
-    let reservation = memory.reservation("A result");
+    let reservation = memory.spillable();
     let mut unread = std::collections::VecDeque::new();
     for batch in contain_panics(node::lazily(move || node.open(partition))) {
         let (failed, size) = (batch.is_err(), batch.as_ref().map_or(0, crate::memory::size_of));
         let (read, was_read) = mpsc::channel();
         sender.send(Sent { batch, read }).ok().filter(|()| !failed)?;
-        while unread.len() >= ahead || !memory.try_keep(&reservation, size) {
+        while unread.len() >= ahead || reservation.try_grow(size).is_err() {
             let Some((oldest, size)): Option<(mpsc::Receiver<()>, usize)> = unread.pop_front() else {
                 reservation.grow(size);
                 break;

@@ -30,7 +30,7 @@ impl CivilDate {
         let shifted = i64::from(days) + EPOCH_FROM_MARCH_ZERO;
         let quarter_days = 4 * shifted.rem_euclid(DAYS_PER_CYCLE) as u32 + 3;
         let century = quarter_days / DAYS_PER_CYCLE as u32;
-        let quarter_days = quarter_days % DAYS_PER_CYCLE as u32 | 3;
+        let quarter_days = (quarter_days % DAYS_PER_CYCLE as u32) | 3;
         let (year, day_of_year) = (quarter_days / 1461, quarter_days % 1461 / 4);
         let month = (5 * day_of_year + 2) / 153;
         Self {

@@ -41,7 +41,7 @@ pub fn partial(input: Node, spec: &HashAggregate, output: &[Column]) -> Node {
     let inputs = Arc::new(Inputs::of_rows(&input.context, &exprs(&spec.keys), &exprs(&spec.calls)));
     input.then(output, move |input, partition| {
         let mut table = GroupTable::new(&inputs, &input.output, &input.context, partition)?;
-        let (mut batches, is_grouped) = (Some(node::coalesce(input, partition)?), inputs.key_count() > 0);
+        let (mut batches, is_grouped) = (Some(node::coalesce(input.open(partition)?, input)), inputs.key_count() > 0);
         Ok(node::stream(move || {
             let Some(remaining) = &mut batches else { return Ok(None) };
             let mut rows = 0;
@@ -108,12 +108,8 @@ fn deal_states(states: &Node, key_count: usize) -> Result<Buckets> {
     let keys: Vec<Expr> = states.output[..key_count].iter().map(Column::expr).collect();
     let keys = comparison_keys(context, &keys);
     let deal = |partition: usize, batches: Batches| {
-        let (mut dealer, mut keys) = (Dealer::new(context, BUCKETS), Projector::new(&keys, states, partition)?);
-        for batch in batches {
-            let batch = batch?;
-            dealer.deal_by_hash(&batch, &keys.arrays(&batch)?)?;
-        }
-        Ok(dealer.buckets)
+        let mut dealer = Dealer::new(context, BUCKETS);
+        dealer.deal_all(batches, Projector::new(&keys, states, partition)?).map(|()| dealer.buckets)
     };
     let produced = tasks::each_partition(states, |partition, mut batches| {
         let first: Vec<Batch> = batches.by_ref().take(2).collect::<Result<_>>()?;
@@ -149,7 +145,7 @@ impl Merger {
     }
 
     fn run(&self, table: &mut GroupTable, bucket: Spool) -> Result<Batches> {
-        let reservation = self.context.memory.reservation("An aggregate's state");
+        let reservation = self.context.memory.essential("An aggregate's state");
         table.reserve(bucket.rows.min(TABLE_GROUPS));
         for states in bucket.read() {
             self.context.check_cancelled()?;

@@ -3,91 +3,95 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use arrow::array::ArrayRef;
 use datafusion_execution::memory_pool::MemoryReservation;
 use firesteel_plan::sources::KeyFilter;
 use firesteel_plan::{Batch, Column, Expr, Named, Result, fail};
 
+use super::Shape;
 use super::index::Index;
 use super::key_set::{BloomFilter, DenseSet};
-use super::{FilterSlot, Shape};
-use crate::memory::{compact, size_of};
+use crate::context::Context;
+use crate::expressions;
+use crate::memory::compact;
 use crate::node::Node;
-use crate::{expressions, tasks};
+use crate::spool::Spool;
+
+/// How the built side's batches are laid out: the columns of [`Shape::build_columns`], and then any other keys.
+pub struct BuildLayout {
+    pub context: Arc<Context>,
+    shape: Arc<Shape>,
+    columns: Vec<Column>,
+    keys: Vec<Expr>,
+    pub key_positions: Vec<usize>,
+}
 
 pub struct Built {
     /// The columns of [`Shape::build_columns`].
     pub data: Batch,
     pub index: Index,
     pub has_null_key: bool,
-    /// For each row, whether it has matched. Empty unless the join's result depends on that.
-    pub matched: Vec<AtomicBool>,
-    /// The partitions of the other side that have not ended.
-    pub probing: AtomicUsize,
     _reservation: MemoryReservation,
 }
 
-impl Built {
-    pub fn new(
-        input: Node,
-        keys: Vec<Expr>,
-        shape: &Shape,
-        filters: &[(usize, FilterSlot)],
-        probe_partitions: usize,
-    ) -> Result<Self> {
-        let context = input.context.clone();
+/// What the probing tasks learn together about the built rows.
+pub struct Matches {
+    /// For each row, whether it has matched. Empty unless the join's result depends on that.
+    pub rows: Vec<AtomicBool>,
+    /// The partitions of the other side that have not ended.
+    pub probing: AtomicUsize,
+}
+
+impl BuildLayout {
+    /// The layout, and the input in it.
+    pub fn new(input: Node, keys: Vec<Expr>, shape: &Arc<Shape>) -> (Arc<Self>, Node) {
         let mut list: Vec<Named> = shape.build_columns.iter().map(Named::from).collect();
-        let payload: Vec<usize> = (0..list.len()).collect();
-        let key_positions: Vec<usize> = keys.iter().map(|key| expressions::place(&mut list, key)).collect();
+        let key_positions = keys.iter().map(|key| expressions::place(&mut list, key)).collect();
         let (exprs, columns): (Vec<Expr>, Vec<Column>) = list.into_iter().map(|item| (item.expr, item.column)).unzip();
+        let input = expressions::project(input, exprs, &columns);
+        (Arc::new(Self { context: input.context.clone(), shape: shape.clone(), columns, keys, key_positions }), input)
+    }
 
-        let reservation = context.memory.reservation("The smaller side of a join");
-        let all = gather(&expressions::project(input, exprs, &columns), &reservation)?;
-        let key_arrays = all.select(&key_positions);
-        let index = Index::new(&key_arrays, &keys, shape.null_safe.clone());
-        context.memory.require(&reservation, index.size())?;
-        for (key, slot) in filters {
-            _ = slot.set(match index.dense_set() {
-                Some(set) => set.clone(),
-                None => key_filter(&key_arrays.columns[*key])?,
-            });
+    pub fn matches(&self, rows: &Spool, probe_partitions: usize) -> Arc<Matches> {
+        let tracked = if self.shape.tracks_build_rows() { rows.rows } else { 0 };
+        let rows = std::iter::repeat_with(AtomicBool::default).take(tracked).collect();
+        Arc::new(Matches { rows, probing: AtomicUsize::new(probe_partitions) })
+    }
+
+    /// The table, and a runtime filter for each key at `filtered`.
+    pub fn build(&self, rows: Spool, filtered: &[usize]) -> Result<(Arc<Built>, Vec<Arc<dyn KeyFilter>>)> {
+        let memory = &self.context.memory;
+        let reservation = memory.essential("The smaller side of a join");
+        memory.require(&reservation, rows.bytes)?;
+        let all = self.concat(rows)?;
+        let keys = all.select(&self.key_positions);
+        let index = Index::new(&keys, &self.keys, self.shape.null_safe.clone());
+        memory.require(&reservation, index.size())?;
+        let filter = |key: &usize| -> Result<Arc<dyn KeyFilter>> {
+            let key = &keys.columns[*key];
+            Ok(match index.dense_set().cloned().or_else(|| DenseSet::new(key).map(Arc::new)) {
+                Some(set) => set,
+                None => Arc::new(BloomFilter::new(key)?),
+            })
+        };
+        let filters = filtered.iter().map(filter).collect::<Result<_>>()?;
+        let data = all.select(&(0..self.shape.build_columns.len()).collect::<Vec<_>>());
+        let has_null_key = keys.columns.iter().any(|key| key.null_count() > 0);
+        Ok((Arc::new(Built { data, index, has_null_key, _reservation: reservation }), filters))
+    }
+
+    /// A column at a time, so that only one is ever held twice.
+    fn concat(&self, spool: Spool) -> Result<Batch> {
+        let rows = spool.rows;
+        if rows >= i32::MAX as usize {
+            fail!(Spark, "UNABLE_TO_ACQUIRE_MEMORY", "The smaller side of a join has {rows} rows, which is too many.");
         }
-        let tracked_rows = if shape.tracks_build_rows() { all.rows } else { 0 };
-        Ok(Self {
-            data: all.select(&payload),
-            index,
-            has_null_key: key_arrays.columns.iter().any(|key| key.null_count() > 0),
-            matched: std::iter::repeat_with(AtomicBool::default).take(tracked_rows).collect(),
-            probing: AtomicUsize::new(probe_partitions),
-            _reservation: reservation,
-        })
+        let mut batches: Vec<Batch> = spool.read().collect::<Result<_>>()?;
+        let mut columns = Vec::new();
+        for column in self.columns.iter().rev() {
+            let pieces = batches.iter_mut().map(|batch| Batch::new(Vec::from_iter(batch.columns.pop()), batch.rows));
+            columns.extend(compact(Batch::concat(std::slice::from_ref(column), &pieces.collect::<Vec<_>>())?).columns);
+        }
+        columns.reverse();
+        Ok(Batch::new(columns, rows))
     }
-}
-
-fn gather(input: &Node, reservation: &MemoryReservation) -> Result<Batch> {
-    let keep = |batch: Result<Batch>| {
-        let batch = compact(batch?);
-        input.context.memory.require(reservation, size_of(&batch)).map(|()| batch)
-    };
-    let batches = tasks::each_partition(input, |_, batches| batches.map(keep).collect::<Result<Vec<_>>>())?;
-    let mut batches: Vec<Batch> = batches.into_iter().flatten().collect();
-    let rows = batches.iter().map(|batch| batch.rows).sum();
-    if rows >= i32::MAX as usize {
-        fail!(Spark, "UNABLE_TO_ACQUIRE_MEMORY", "The smaller side of a join has {rows} rows, which is too many.");
-    }
-    // A column at a time, so that only one is ever held twice.
-    let mut columns = Vec::new();
-    for column in input.output.iter().rev() {
-        let pieces = batches.iter_mut().map(|batch| Batch::new(batch.columns.pop().into_iter().collect(), batch.rows));
-        columns.extend(compact(Batch::concat(std::slice::from_ref(column), &pieces.collect::<Vec<_>>())?).columns);
-    }
-    columns.reverse();
-    Ok(Batch::new(columns, rows))
-}
-
-fn key_filter(key: &ArrayRef) -> Result<Arc<dyn KeyFilter>> {
-    Ok(match DenseSet::new(key) {
-        Some(set) => Arc::new(set),
-        None => Arc::new(BloomFilter::new(key)?),
-    })
 }

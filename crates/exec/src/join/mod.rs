@@ -3,6 +3,7 @@
 mod build;
 mod index;
 mod key_set;
+mod partitioned;
 mod probe;
 
 use std::sync::{Arc, OnceLock};
@@ -12,10 +13,13 @@ use firesteel_plan::physical::JoinExec;
 use firesteel_plan::sources::KeyFilter;
 use firesteel_plan::{Column, Error, Expr, Result};
 
-use self::build::Built;
-use self::probe::Prober;
+use self::build::{BuildLayout, Built, Matches};
+use self::partitioned::Partitioned;
+use self::probe::Probe;
 use crate::keys::comparison_keys;
-use crate::node::{self, Node, Once};
+use crate::node::{Node, Once};
+use crate::spool::Spool;
+use crate::tasks;
 
 /// Where a join publishes a runtime filter for scans to find.
 pub type FilterSlot = Arc<OnceLock<Arc<dyn KeyFilter>>>;
@@ -121,15 +125,29 @@ pub fn join([left, right]: [Node; 2], join: &JoinExec, filters: Vec<FilterSlot>,
         false => ((right, right_keys), (left, left_keys)),
     };
     let shape = Arc::new(Shape::new(join, &build.output, &probe.output, output)?);
-    let (build_shape, partitions) = (shape.clone(), probe.partitions);
-    let built = Once::new(move || Built::new(build, build_keys, &build_shape, &filters, partitions).map(Arc::new));
-    Ok(probe.then(output, move |probe, partition| {
-        let built = built.get()?;
-        let needs_probe_rows = matches!(shape.probe_alone, Alone::Unmatched | Alone::Marked);
-        if (built.data.rows == 0 && !needs_probe_rows) || (shape.null_aware && built.has_null_key) {
-            return Ok(node::stream_of([]));
+    let (layout, build) = BuildLayout::new(build, build_keys, &shape);
+    let (partitions, can_partition) = (probe.partitions, !join.keys.is_empty() && !join.null_aware);
+    let table = Once::new(move || {
+        let rows: Spool = tasks::store(&build)?.into_iter().collect();
+        drop(build);
+        if can_partition && rows.table_bytes() > layout.context.memory.largest_table() {
+            return Ok(Table::Partitioned(Partitioned::new(layout, rows, partitions)?.into()));
         }
-        let mut prober = Prober::new(shape.clone(), built.clone(), &probe_keys, probe, partition)?;
-        Ok(node::stream(move || prober.next_batch()))
+        let matches = layout.matches(&rows, partitions);
+        let (built, published) = layout.build(rows, &filters.iter().map(|(key, _)| *key).collect::<Vec<_>>())?;
+        filters.iter().zip(published).for_each(|((_, slot), filter)| _ = slot.set(filter));
+        Ok(Table::Whole(built, matches))
+    });
+    let prober = Arc::new(Probe { shape, keys: probe_keys });
+    Ok(probe.then(output, move |input, partition| match table.get()? {
+        Table::Whole(built, matches) => {
+            prober.run(built.clone(), matches.clone(), input, partition, || input.open(partition))
+        }
+        Table::Partitioned(buckets) => buckets.clone().probe(prober.clone(), input, partition),
     }))
+}
+
+enum Table {
+    Whole(Arc<Built>, Arc<Matches>),
+    Partitioned(Arc<Partitioned>),
 }

@@ -10,16 +10,22 @@ use firesteel_plan::backend::Batches;
 use firesteel_plan::{Batch, Column, Expr, Result};
 use itertools::Itertools;
 
-use super::build::Built;
+use super::build::{Built, Matches};
 use super::{Alone, Origin, Shape};
 use crate::expressions::Projector;
 use crate::keys::ABSENT;
 use crate::lower::too_many_rows;
 use crate::node::{self, Node};
 
-pub struct Prober {
+pub struct Probe {
+    pub shape: Arc<Shape>,
+    pub keys: Vec<Expr>,
+}
+
+struct Prober {
     shape: Arc<Shape>,
     built: Arc<Built>,
+    matches: Arc<Matches>,
     input: Option<Batches>,
     keys: Projector,
     condition: Option<Projector>,
@@ -99,34 +105,50 @@ fn rows_alone(batch: &Batch, matched: BooleanBuffer, which: Alone) -> (Rows<'_>,
     }
 }
 
-impl Prober {
-    pub fn new(shape: Arc<Shape>, built: Arc<Built>, keys: &[Expr], input: &Node, partition: usize) -> Result<Self> {
-        let condition = shape.condition.as_ref().map(|(condition, columns)| {
+impl Probe {
+    /// Joins the batches that `open` gives, which are of `input`'s columns. It is not called if they cannot matter.
+    pub fn run(
+        &self,
+        built: Arc<Built>,
+        matches: Arc<Matches>,
+        input: &Node,
+        partition: usize,
+        open: impl FnOnce() -> Result<Batches>,
+    ) -> Result<Batches> {
+        let needs_probe_rows = matches!(self.shape.probe_alone, Alone::Unmatched | Alone::Marked);
+        if (built.data.rows == 0 && !needs_probe_rows) || (self.shape.null_aware && built.has_null_key) {
+            return Ok(node::stream_of([]));
+        }
+        let condition = self.shape.condition.as_ref().map(|(condition, columns)| {
             let ids = columns.iter().map(|(column, _)| column.id).collect();
             Projector::over(std::slice::from_ref(condition), ids, &input.context, partition)
         });
-        Ok(Self {
-            input: Some(node::coalesce(input, partition)?),
-            keys: Projector::new(keys, input, partition)?,
+        let mut prober = Prober {
+            input: Some(node::coalesce(open()?, input)),
+            keys: Projector::new(&self.keys, input, partition)?,
             condition: condition.transpose()?,
             current: None,
             build_rows: 0..0,
             batch_rows: input.context.batch_rows,
-            shape,
+            shape: self.shape.clone(),
             built,
-        })
+            matches,
+        };
+        Ok(node::stream(move || prober.next_batch()))
     }
+}
 
+impl Prober {
     /// The batch may be empty, so that a long search for matches can be cancelled.
-    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+    fn next_batch(&mut self) -> Result<Option<Batch>> {
         if let Some(probing) = self.current.take() {
             return self.advance(probing).map(Some);
         }
         let Some(input) = &mut self.input else { return self.next_build_rows() };
         let Some(batch) = input.next().transpose()? else {
             self.input = None;
-            if self.built.probing.fetch_sub(1, Ordering::AcqRel) == 1 {
-                self.build_rows = 0..self.built.matched.len();
+            if self.matches.probing.fetch_sub(1, Ordering::AcqRel) == 1 {
+                self.build_rows = 0..self.matches.rows.len();
             }
             return self.next_build_rows();
         };
@@ -141,7 +163,7 @@ impl Prober {
 
     /// A semi, anti or existence join with no condition needs no pairs.
     fn match_by_key(&self, batch: &Batch, keys: &[ArrayRef], ids: &[u32]) -> Result<Batch> {
-        let Built { index, matched, data, .. } = &*self.built;
+        let (Built { index, data, .. }, matched) = (&*self.built, &self.matches.rows);
         if self.shape.tracks_build_rows() {
             for places in ids.iter().filter(|id| **id != ABSENT).map(|id| index.places(*id)) {
                 // A key's rows are marked together, so the first speaks for them all.
@@ -170,7 +192,7 @@ impl Prober {
             return Ok(None);
         }
         self.build_rows.start += rows;
-        let matched = BooleanBuffer::collect_bool(rows, |row| self.built.matched[start + row].load(Ordering::Relaxed));
+        let matched = BooleanBuffer::collect_bool(rows, |row| self.matches.rows[start + row].load(Ordering::Relaxed));
         let batch = self.built.data.slice(start, rows);
         let (rows, mark, count) = rows_alone(&batch, matched, self.shape.build_alone);
         assemble(&self.shape.output, Rows::Null, rows, mark, count).map(Some)
@@ -241,7 +263,7 @@ impl Prober {
             }
         }
         if self.shape.tracks_build_rows() {
-            for matched in pairs.build.iter().map(|row| &self.built.matched[*row as usize]) {
+            for matched in pairs.build.iter().map(|row| &self.matches.rows[*row as usize]) {
                 if self.shape.is_single {
                     left_matched_twice |= matched.swap(true, Ordering::Relaxed);
                 } else if !matched.load(Ordering::Relaxed) {

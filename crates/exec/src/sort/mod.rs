@@ -58,7 +58,7 @@ impl Sorter {
     /// Sorted runs of the input: all but the last are on disk.
     fn runs(&self, batches: Batches) -> Result<Vec<Batches>> {
         let memory = &self.context.memory;
-        let (reservation, mut keeper) = (memory.reservation("A sort"), Keeper::new(&self.context));
+        let (reservation, mut keeper) = (memory.spillable(), Keeper::new(&self.context));
         let (mut runs, mut pending, mut bytes, mut rows) = (Vec::new(), Vec::new(), 0, 0);
         for batch in batches {
             let batch = compact(batch?);
@@ -66,7 +66,7 @@ impl Sorter {
             let size = 2 * size_of(&batch) + 32 * batch.rows;
             (bytes, rows) = (bytes + size, rows + batch.rows);
             pending.push(batch);
-            if (!memory.try_keep(&reservation, size) && bytes >= SMALLEST_RUN_BYTES) || rows >= i32::MAX as usize {
+            if (reservation.try_grow(size).is_err() && bytes >= SMALLEST_RUN_BYTES) || rows >= i32::MAX as usize {
                 let mut run = Spool::default();
                 for sorted in self.sort(std::mem::take(&mut pending), usize::MAX)? {
                     self.context.check_cancelled()?;

@@ -124,7 +124,7 @@ impl Window {
 pub fn whole_groups(input: &Node, keys: &[Expr], partition: usize) -> Result<Batches> {
     let (mut keys, mut batches) = (Projector::new(keys, input, partition)?, input.open(partition)?);
     let (context, schema) = (input.context.clone(), input.output.clone());
-    let reservation = context.memory.reservation("One partition of a window");
+    let reservation = context.memory.essential("One partition of a window");
     let (mut pending, mut last_key) = (Vec::new(), None::<Vec<ArrayRef>>);
     Ok(node::stream(move || {
         let mut unfinished = Vec::new();
