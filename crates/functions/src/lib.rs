@@ -5,31 +5,39 @@
 pub mod bind;
 pub mod cast;
 pub mod coercion;
+pub mod decimal;
 pub mod eval;
 mod library;
 pub mod mismatch;
 pub mod order;
 pub mod rows;
+mod vectorized;
 
 mod aggregates;
 mod collections;
 pub mod datetime;
 mod formats;
 mod math;
+mod operators;
 mod strings;
 mod windows;
 
 pub use library::Builtins;
+
+/// How error messages name the setting.
+const ANSI_SETTING: &str = "\"spark.sql.ansi.enabled\"";
 
 /// The declarations of a family of functions, file by file.
 type Family = &'static [&'static [firesteel_plan::Function]];
 
 static FAMILIES: &[Family] = &[
     aggregates::FAMILY,
+    cast::FAMILY,
     collections::FAMILY,
     datetime::FAMILY,
     formats::FAMILY,
     math::FAMILY,
+    operators::FAMILY,
     strings::FAMILY,
     windows::FAMILY,
     &[order::FUNCTIONS],

@@ -245,7 +245,7 @@ pub fn collect<R: Output>(
     Ok(R::array(values, add_nulls(valid, &new_nulls, rows)))
 }
 
-fn add_nulls(valid: Option<NullBuffer>, nulls: &[usize], rows: usize) -> Option<NullBuffer> {
+pub(crate) fn add_nulls(valid: Option<NullBuffer>, nulls: &[usize], rows: usize) -> Option<NullBuffer> {
     if nulls.is_empty() {
         return valid;
     }

@@ -137,7 +137,7 @@ pub enum Accepts {
     Type(&'static DataType),
     /// The one that fits as it is, or else the first that the argument can be cast to.
     OneOf(&'static [Accepts]),
-    /// With no implicit cast, not even from NULL: Spark's `ExpectsInputTypes`.
+    /// With no implicit cast, except from an untyped NULL: Spark's `ExpectsInputTypes`.
     Exactly(&'static Accepts),
 }
 
@@ -158,6 +158,8 @@ pub enum Nulls {
     PropagateOrNull,
     /// `Propagate` in ANSI mode, where a failure is an error, and `PropagateOrNull` outside it.
     PropagateOrNullUnlessAnsi,
+    /// `PropagateOrNull` if the function says so, and otherwise `Propagate`.
+    PropagateOrNullIf(fn(&Callee, &[Expr]) -> bool),
     Never,
     /// Always declared nullable, and a NULL argument says nothing about the result.
     Maybe,
@@ -168,7 +170,7 @@ pub enum Nulls {
 impl Nulls {
     /// Whether a NULL argument always gives NULL.
     pub fn propagates(self) -> bool {
-        matches!(self, Self::Propagate | Self::PropagateOrNull | Self::PropagateOrNullUnlessAnsi)
+        !matches!(self, Self::Never | Self::Maybe | Self::With(_))
     }
 
     pub fn is_never(self) -> bool {
