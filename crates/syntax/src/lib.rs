@@ -2,12 +2,16 @@
 //!
 //! It knows no table, column or function: names are only text here.
 
+mod keywords;
+mod lexer;
 mod parser;
 mod print;
 pub mod tree;
 
+pub use keywords::keywords;
+pub use lexer::split_statements;
 pub use parser::{
-    Context, Parameters, parse_data_type, parse_expression, parse_name, parse_named_expression, parse_query,
-    parse_schema, parse_statement,
+    Context, DEFAULT_COLLATION, MAX_DEPTH, Parameters, parse_data_type, parse_expression, parse_function_body,
+    parse_name, parse_named_expression, parse_query, parse_schema, parse_statement,
 };
 pub use tree::{Command, Ident, Kind, Name, Query, Statement, Step, Term};

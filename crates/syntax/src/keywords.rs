@@ -1,0 +1,13 @@
+//! Spark's keywords.
+
+/// All of them, in order. Those with a `*` cannot be identifiers when reserved keywords are enforced.
+const KEYWORDS: &str = include_str!("keywords.txt");
+
+/// Each keyword, and whether ANSI reserves it.
+pub fn keywords() -> impl Iterator<Item = (&'static str, bool)> {
+    KEYWORDS.split_whitespace().map(|word| (word.trim_end_matches('*'), word.ends_with('*')))
+}
+
+pub(crate) fn is_reserved(word: &str) -> bool {
+    keywords().any(|(keyword, reserved)| reserved && keyword.eq_ignore_ascii_case(word))
+}
