@@ -7,7 +7,7 @@ mod parameters;
 use firesteel_plan::{Callee, Collation, DataType, Expr, Result, Settings};
 
 pub use common::{tightest_type, wider_common_type, wider_type, wider_type_without_strings};
-pub use parameters::{accepted_type, accepts_as_is, default_type};
+pub use parameters::{accepted_type, accepts_as_is, casts_implicitly, default_type};
 
 use crate::{cast, mismatch};
 

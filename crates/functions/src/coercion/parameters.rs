@@ -81,7 +81,7 @@ pub fn accepted_type(from: &DataType, accepts: &Accepts, settings: &Settings) ->
     }
 }
 
-fn casts_implicitly(from: &DataType, to: &DataType, settings: &Settings) -> bool {
+pub fn casts_implicitly(from: &DataType, to: &DataType, settings: &Settings) -> bool {
     if from.is_string() {
         let in_any_mode = to.is_numeric() || has_date(to) || matches!(to, DataType::Binary | DataType::Time(_));
         return in_any_mode || (settings.ansi() && (*to == DataType::Boolean || to.is_ansi_interval()));

@@ -14,6 +14,7 @@ use super::time::require_time_type;
 use super::zoned::{add_day_time, add_interval, add_months, start_of_day};
 use crate::bind::call;
 use crate::cast::implicit;
+use crate::coercion::has_date;
 use crate::{mismatch, rows};
 
 /// What `+`, `-`, `*` or `/` means for two uncoerced operands, of which one is a date, time, timestamp or interval.
@@ -47,7 +48,7 @@ fn is_moved_by(start: &DataType, interval: &DataType) -> bool {
     match (start, interval) {
         (DataType::Null | DataType::DayTime(..), DataType::DayTime(..)) => false,
         (DataType::CalendarInterval, DataType::CalendarInterval) => false,
-        (_, DataType::YearMonth(..)) => start.is_timestamp() || *start == DataType::Date,
+        (_, DataType::YearMonth(..)) => has_date(start),
         _ => is_interval(interval),
     }
 }
@@ -72,8 +73,11 @@ fn subtract(left: &Expr, right: &Expr, settings: &Settings) -> Result<Option<Exp
         |expr: &Expr| *expr.data_type() == DataType::Null || (settings.ansi() && expr.data_type().is_string());
     let both_as = |name, data_type: &DataType| {
         let convert = |expr: &Expr| {
-            let has_date = expr.data_type().is_timestamp() || *expr.data_type() == DataType::Date;
-            if has_date || is_loose(expr) { implicit(expr.clone(), data_type, settings) } else { expr.clone() }
+            if has_date(expr.data_type()) || is_loose(expr) {
+                implicit(expr.clone(), data_type, settings)
+            } else {
+                expr.clone()
+            }
         };
         call(name, [convert(left), convert(right)], settings).map(Some)
     };
@@ -122,7 +126,7 @@ const MOVE: Function = Function {
     params: &[param("start", Accepts::Any), param("interval", Accepts::Any)],
     coerce: Some(|callee, args| match (args[0].data_type(), args[1].data_type()) {
         (DataType::Time(_), DataType::DayTime(..)) => require_time_type(callee, args),
-        (start, _) if start.is_timestamp() || *start == DataType::Date => Ok(args),
+        (start, _) if has_date(start) => Ok(args),
         _ => Err(mismatch::unexpected_type(callee, &args, 0, mismatch::describe(&Accepts::AnyTimestamp))),
     }),
     ..Function::DEFAULT
@@ -137,6 +141,7 @@ pub static FUNCTIONS: &[Function] = &[
                 (start, _) => start.clone(),
             })
         }),
+        nulls: Nulls::PropagateOrNullIf(|_, args| matches!(args[0].data_type(), DataType::Time(_))),
         notation: Notation::With(|_, args, _| args.join(" + ")),
         kernel: Kernel::Scalar(add_kernel),
         ..MOVE

@@ -35,18 +35,10 @@ const TRY_MAKE_TIMESTAMP: Function = Function { nulls: Nulls::PropagateOrNull, .
 
 const FROM_DATE: Function = Function {
     params: &[
-        param("date", Accepts::Any),
+        param("date", Accepts::Exactly(&Accepts::Date)),
         param("time", Accepts::Time).optional(),
         param("timezone", Accepts::String).optional(),
     ],
-    coerce: Some(|callee, mut args| match args[0].data_type() {
-        DataType::Date => Ok(args),
-        DataType::Null => {
-            args[0] = Expr::null(DataType::Date);
-            Ok(args)
-        }
-        _ => Err(mismatch::unexpected_type(callee, &args, 0, DataType::Date.quoted())),
-    }),
     kernel: Kernel::Scalar(from_date),
     ..Function::DEFAULT
 };

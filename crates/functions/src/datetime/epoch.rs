@@ -7,20 +7,17 @@ use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, Time
 use super::errors::{datetime_overflow, out_of_range};
 use super::kernels::{decimal_unit, scale_rounded, widened, zones};
 use crate::bind::call;
-use crate::cast::implicit;
+use crate::mismatch;
 use crate::rows::{self, Unscaled};
-use crate::{coercion, mismatch};
 
 const FROM_COUNT: Function = Function {
-    params: &[param("count", Accepts::Any)],
-    coerce: Some(|callee, args| without_conversion(callee, args, &Accepts::Integral, DataType::is_integral)),
+    params: &[param("count", Accepts::Integral)],
     returns: Returns::Type(&DataType::Timestamp),
     ..Function::DEFAULT
 };
 
 const TO_COUNT: Function = Function {
-    params: &[param("timestamp", Accepts::Any)],
-    coerce: Some(|callee, args| without_conversion(callee, args, &Accepts::AnyTimestamp, DataType::is_timestamp)),
+    params: &[param("timestamp", Accepts::Exactly(&Accepts::AnyTimestamp))],
     returns: Returns::Type(&DataType::Long),
     ..Function::DEFAULT
 };
@@ -40,8 +37,8 @@ const NANOSECONDS: Function = Function {
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["timestamp_seconds"],
-        coerce: Some(|callee, args| without_conversion(callee, args, &Accepts::Numeric, DataType::is_numeric)),
-        nulls: Nulls::With(|_, args| args[0].nullable() || args[0].data_type().is_floating()),
+        params: &[param("seconds", Accepts::Exactly(&Accepts::Numeric))],
+        nulls: Nulls::PropagateOrNullIf(|_, args| args[0].data_type().is_floating()),
         doc: "The timestamp this many seconds, which may have a fraction, after 1970-01-01 00:00:00 UTC.",
         examples: &[("timestamp_seconds(1230219000.123)", "2008-12-25 15:30:00.123")],
         kernel: Kernel::Scalar(from_seconds),
@@ -86,8 +83,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["unix_date"],
-        params: &[param("date", Accepts::Any)],
-        coerce: Some(|callee, args| without_conversion(callee, args, &Accepts::Date, |found| *found == DataType::Date)),
+        params: &[param("date", Accepts::Exactly(&Accepts::Date))],
         returns: Returns::Type(&DataType::Int),
         doc: "The days since 1970-01-01.",
         examples: &[("unix_date(DATE '1970-01-02')", "1")],
@@ -139,22 +135,6 @@ pub static FUNCTIONS: &[Function] = &[
         ..Function::DEFAULT
     },
 ];
-
-/// Takes NULL and the types that pass `test`, with no implicit cast from others.
-fn without_conversion(
-    callee: &Callee,
-    args: Vec<Expr>,
-    accepts: &Accepts,
-    test: fn(&DataType) -> bool,
-) -> Result<Vec<Expr>> {
-    let found = args[0].data_type();
-    match coercion::accepted_type(found, accepts, &callee.settings) {
-        Some(target) if test(found) || *found == DataType::Null => {
-            Ok(vec![implicit(args[0].clone(), &target, &callee.settings)])
-        }
-        _ => Err(mismatch::unexpected_type(callee, &args, 0, mismatch::describe(accepts))),
-    }
-}
 
 fn from_session_zone(callee: &Callee, args: &[Expr]) -> Result<Option<Expr>> {
     match args {

@@ -4,7 +4,7 @@ use arrow::datatypes::IntervalMonthDayNano;
 use firesteel_plan::calendar::{
     CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, NANOS_PER_SECOND,
 };
-use firesteel_plan::function::{Accepts, Kernel, Notation, Returns, ScalarKernel, Style, param};
+use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, Style, param};
 use firesteel_plan::text::quote;
 use firesteel_plan::types::IntervalUnit::{self, Day, Hour, Minute, Month, Second, Year};
 use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, Value, error, fail};
@@ -24,6 +24,7 @@ const OF_CLOCK: Function = Function {
         if matches!(args[0].data_type(), DataType::Time(_)) { require_time_type(callee, args) } else { Ok(args) }
     }),
     returns: Returns::Type(&DataType::Int),
+    nulls: Nulls::PropagateOrNullIf(|_, args| matches!(args[0].data_type(), DataType::Time(_))),
     ..Function::DEFAULT
 };
 

@@ -1,12 +1,12 @@
 //! What the datetime kernels share.
 
-use std::cell::RefCell;
-
 use arrow::compute::cast;
 use arrow::datatypes::{DataType as ArrowType, i256};
 use firesteel_plan::function::ScalarKernel;
 use firesteel_plan::{Call, DataType, Result, Settings, TimeZone, Value, Vector};
-use foldhash::HashMap;
+
+use crate::decimal::{Rounding, power_of_ten};
+use crate::strings::kernels::Prepared;
 
 /// The zone in which values of a type have their fields: the session's for TIMESTAMP, and otherwise UTC.
 pub fn zone_of(data_type: &DataType, settings: &Settings) -> TimeZone {
@@ -38,55 +38,42 @@ pub fn fits(data_type: &DataType) -> impl Fn(&i64) -> bool + use<> {
 
 /// Ten to the power of a decimal type's scale; one for other types.
 pub fn decimal_unit(data_type: &DataType) -> i128 {
-    if let DataType::Decimal(_, scale) = data_type { 10i128.pow((*scale).into()) } else { 1 }
+    if let DataType::Decimal(_, scale) = data_type { power_of_ten(*scale) } else { 1 }
 }
 
 /// `a * b / divisor`, with halves rounded away from zero; `None` on overflow or division by zero.
 #[inline]
 pub fn scale_rounded(a: i64, b: i128, divisor: i128) -> Option<i64> {
     if let Some(product) = i128::from(a).checked_mul(b) {
-        let (quotient, rest) = (product.checked_div(divisor)?, (product % divisor).abs());
-        let away = if rest >= divisor.abs() - rest { product.signum() * divisor.signum() } else { 0 };
-        return (quotient + away).try_into().ok();
+        return (divisor != 0).then(|| Rounding::HalfUp.divide(product, divisor))?.try_into().ok();
     }
     let doubled =
         (i256::from(a) * i256::from_i128(b) * i256::from(2)).checked_div(i256::from_i128(divisor))?.to_i128()?;
     (doubled / 2 + doubled % 2).try_into().ok()
 }
 
-/// What a text argument compiles to, worked out once for a constant and once for each distinct value otherwise.
-pub struct Prepared<T> {
-    constant: Option<T>,
-    seen: RefCell<HashMap<String, T>>,
+/// What a text argument compiles to, worked out once for each distinct value.
+pub struct Compiled<T> {
+    seen: Prepared<T>,
     settings: Settings,
-    prepare: fn(&str, &Settings) -> Result<T>,
+    compile: fn(&str, &Settings) -> Result<T>,
 }
 
-impl<T> Prepared<T> {
-    const CAPACITY: usize = 1024;
-
-    pub fn new(call: &Call, position: usize, prepare: fn(&str, &Settings) -> Result<T>) -> Result<Self> {
-        let constant = call.literal(position).and_then(Value::as_str).map(|text| prepare(text, &call.settings));
-        Ok(Self { constant: constant.transpose()?, seen: RefCell::default(), settings: call.settings.clone(), prepare })
+impl<T> Compiled<T> {
+    /// A constant that is invalid fails here, whatever the rows hold.
+    pub fn new(call: &Call, position: usize, compile: fn(&str, &Settings) -> Result<T>) -> Result<Self> {
+        let compiled = Self { seen: Prepared::default(), settings: call.settings.clone(), compile };
+        call.literal(position).and_then(Value::as_str).map(|text| compiled.with(text, |_| Ok(()))).transpose()?;
+        Ok(compiled)
     }
 
     #[inline]
     pub fn with<R>(&self, text: &str, apply: impl FnOnce(&T) -> Result<R>) -> Result<R> {
-        if let Some(constant) = &self.constant {
-            return apply(constant);
-        }
-        let mut seen = self.seen.borrow_mut();
-        if let Some(prepared) = seen.get(text) {
-            return apply(prepared);
-        }
-        if seen.len() >= Self::CAPACITY {
-            seen.clear();
-        }
-        apply(seen.entry(text.to_owned()).or_insert((self.prepare)(text, &self.settings)?))
+        apply(&*self.seen.get(text, |text| (self.compile)(text, &self.settings))?)
     }
 }
 
 /// For an argument that names a time zone.
-pub fn zones(call: &Call, position: usize) -> Result<Prepared<TimeZone>> {
-    Prepared::new(call, position, |name, _| TimeZone::parse(name))
+pub fn zones(call: &Call, position: usize) -> Result<Compiled<TimeZone>> {
+    Compiled::new(call, position, |name, _| TimeZone::parse(name))
 }

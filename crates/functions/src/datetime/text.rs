@@ -8,7 +8,7 @@ use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, Settings, e
 use super::DatetimeFormat;
 use super::construct::result_type;
 use super::errors::{or_fail, out_of_range};
-use super::kernels::Prepared;
+use super::kernels::Compiled;
 use super::time::format_time;
 use super::zoned::start_of_day;
 use crate::bind::call;
@@ -161,7 +161,7 @@ fn parse(call: &Call) -> Result<ScalarKernel> {
         DataType::Date => rows::map(move |days: i32| start_of_day(days, &zone).map(scaled).ok_or_else(out_of_range)),
         DataType::String(_) => {
             let without_policy = |pattern: &str, _: &Settings| DatetimeFormat::without_policy(pattern, true);
-            let formats = Prepared::new(call, 1, if is_local { without_policy } else { DatetimeFormat::for_parsing })?;
+            let formats = Compiled::new(call, 1, if is_local { without_policy } else { DatetimeFormat::for_parsing })?;
             rows::map(move |text: &str, pattern: &str| {
                 let parsed = formats.with(pattern, |format| format.parse(text))?;
                 let parsed = or_fail(ansi, parsed, || {
@@ -182,7 +182,7 @@ fn parse(call: &Call) -> Result<ScalarKernel> {
 }
 
 fn print(call: &Call, micros_each: i64) -> Result<ScalarKernel> {
-    let (formats, zone) = (Prepared::new(call, 1, DatetimeFormat::for_printing)?, call.settings.time_zone().clone());
+    let (formats, zone) = (Compiled::new(call, 1, DatetimeFormat::for_printing)?, call.settings.time_zone().clone());
     rows::write(move |out: &mut String, count: i64, pattern: &str| {
         formats.with(pattern, |format| {
             format.write_timestamp(out, count.wrapping_mul(micros_each), &zone);

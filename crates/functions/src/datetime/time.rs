@@ -9,7 +9,7 @@ use super::DatetimeFormat;
 use super::cast::truncate_time;
 use super::construct::{SECONDS, make_clock};
 use super::errors::{field_out_of_bounds, or_fail, unknown_unit};
-use super::kernels::{Prepared, decimal_unit, scale_rounded, widened};
+use super::kernels::{Compiled, decimal_unit, scale_rounded, widened};
 use super::shift::unit_length;
 use crate::rows::{self, Unscaled};
 
@@ -159,7 +159,7 @@ fn to_time(call: &Call, fails: bool) -> Result<ScalarKernel> {
     if call.args.len() == 1 {
         return rows::map(move |text: &str| finish(parse_time(text), text, "HH:mm:ss.SSSSSS"));
     }
-    let formats = Prepared::new(call, 1, |pattern, _| DatetimeFormat::without_policy(pattern, true))?;
+    let formats = Compiled::new(call, 1, |pattern, _| DatetimeFormat::without_policy(pattern, true))?;
     rows::map(move |text: &str, pattern: &str| {
         finish(formats.with(pattern, |format| format.parse_time(text))?, text, pattern)
     })
@@ -167,7 +167,7 @@ fn to_time(call: &Call, fails: bool) -> Result<ScalarKernel> {
 
 /// The kernel of `date_format` for a TIME.
 pub fn format_time(call: &Call) -> Result<ScalarKernel> {
-    let formats = Prepared::new(call, 1, |pattern, _| {
+    let formats = Compiled::new(call, 1, |pattern, _| {
         Some(DatetimeFormat::without_policy(pattern, false)?).filter(DatetimeFormat::is_time_only).ok_or_else(|| {
             error!(
                 Runtime,

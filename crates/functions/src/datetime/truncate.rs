@@ -7,7 +7,7 @@ use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, TimeZone, V
 
 use super::civil::{join_day, month_number, weekday};
 use super::errors::out_of_range;
-use super::kernels::{Prepared, widened, zone_of};
+use super::kernels::{Compiled, widened, zone_of};
 use super::shift::unit_length;
 use super::zoned::{add_day_time, add_months, instant_near, start_of_day};
 use crate::{eval, mismatch, rows};
@@ -20,7 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
         doc: "The first day of the date's YEAR, QUARTER, MONTH or WEEK; NULL for any other unit.",
         examples: &[("trunc('2019-08-04', 'week')", "2019-07-29"), ("trunc('2019-08-04', 'day')", "NULL")],
         kernel: Kernel::Scalar(|call| {
-            let units = Prepared::new(call, 1, |name, _| Ok(Unit::named(name)))?;
+            let units = Compiled::new(call, 1, |name, _| Ok(Unit::named(name)))?;
             rows::map(move |days: i32, name: &str| {
                 units.with(name, |unit| Ok(unit.and_then(|unit| unit.first_day(days))))
             })
@@ -36,7 +36,7 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[("date_trunc('quarter', '2015-05-05 09:32:05')", "2015-04-01 00:00:00")],
         kernel: Kernel::Scalar(|call| {
             let (units, zone) =
-                (Prepared::new(call, 0, |name, _| Ok(Unit::named(name)))?, call.settings.time_zone().clone());
+                (Compiled::new(call, 0, |name, _| Ok(Unit::named(name)))?, call.settings.time_zone().clone());
             rows::map(move |name: &str, micros: i64| {
                 units.with(name, |unit| unit.map(|unit| unit.start(micros, &zone).ok_or_else(out_of_range)).transpose())
             })
