@@ -19,6 +19,7 @@ pub mod datetime;
 mod formats;
 mod math;
 mod operators;
+mod sketches;
 mod strings;
 mod windows;
 
@@ -38,6 +39,7 @@ static FAMILIES: &[Family] = &[
     formats::FAMILY,
     math::FAMILY,
     operators::FAMILY,
+    sketches::FAMILY,
     strings::FAMILY,
     windows::FAMILY,
     &[order::FUNCTIONS],

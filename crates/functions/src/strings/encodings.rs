@@ -141,7 +141,10 @@ fn to_binary(call: &Call) -> Result<ScalarKernel> {
     rows::write(move |out: &mut Vec<u8>, text: &str| {
         let decoded = match format {
             None => return Ok(None),
-            Some(Format::Utf8) => Some(out.extend_from_slice(text.as_bytes())),
+            Some(Format::Utf8) => {
+                out.extend_from_slice(text.as_bytes());
+                Some(())
+            }
             Some(Format::Hex) => decode_hex(out, text),
             Some(Format::Base64) => is_strict_base64(text).then(|| decode_base64(out, text)).flatten(),
         };
