@@ -144,6 +144,11 @@ impl Plan {
         rule(&plan).unwrap_or(plan)
     }
 
+    pub fn try_rewrite_up<E>(&self, rule: &mut dyn FnMut(&Plan) -> Result<Option<Plan>, E>) -> Result<Plan, E> {
+        let plan = self.try_map_inputs(&mut |input| input.try_rewrite_up(rule))?;
+        Ok(rule(&plan)?.unwrap_or(plan))
+    }
+
     /// Applies `rule` once to each node, from the root down. It does not enter subqueries.
     pub fn rewrite_down(&self, rule: &mut dyn FnMut(&Plan) -> Option<Plan>) -> Plan {
         rule(self).unwrap_or_else(|| self.clone()).map_inputs(&mut |input| input.rewrite_down(rule))

@@ -1,0 +1,124 @@
+//! Taking aggregates apart and building their calls.
+
+use std::sync::Arc;
+
+use firesteel_plan::expr::Features;
+use firesteel_plan::{Callee, DataType, Expr, Named, Op, Plan, Result, Value};
+use foldhash::HashMap;
+
+use crate::Optimizer;
+use crate::plans::{assigned, named};
+
+/// An aggregate as its three steps.
+pub(crate) struct Steps {
+    pub keys: Vec<Named>,
+    /// Each once.
+    pub calls: Vec<Named>,
+    /// Over the columns of `keys` and `calls`.
+    pub results: Vec<Named>,
+}
+
+impl Steps {
+    pub fn of(grouping: &[Expr], list: &[Named]) -> Self {
+        let keys: Vec<Named> = grouping.iter().map(|key| named(key, "_groupingexpression")).collect();
+        // A constant key must not stand in for an argument that has to be a literal.
+        let computed = keys.iter().filter(|key| key.is_alias() && !key.expr.is_constant());
+        let mut known: HashMap<Expr, Expr> = computed.map(|key| (key.expr.clone(), key.column.expr())).collect();
+        let mut calls = Vec::new();
+        let mut result = |item: &Named| {
+            item.with_expr(item.expr.replace(&mut |expr| {
+                if expr.is_aggregate() && !known.contains_key(expr) {
+                    let call = if expr.is(&item.expr) { item.clone() } else { expr.alias(function_name(expr)) };
+                    known.insert(expr.clone(), call.column.expr());
+                    calls.push(call);
+                }
+                known.get(expr).cloned()
+            }))
+        };
+        let results = list.iter().map(&mut result).collect();
+        Self { keys, calls, results }
+    }
+
+    /// An aggregate of `input` that gives the keys and the calls.
+    pub fn grouped(&self, input: &Plan) -> Plan {
+        let grouping = self.keys.iter().map(|key| key.expr.clone()).collect();
+        input.aggregate(grouping, [self.keys.as_slice(), &self.calls].concat())
+    }
+}
+
+pub(crate) fn function_name(call: &Expr) -> &'static str {
+    call.as_call().map_or("udf", |call| call.function.name())
+}
+
+/// The aggregate calls in a select list.
+pub(crate) fn calls_in(list: &[Named]) -> Vec<&Expr> {
+    let mut calls = Vec::new();
+    for item in list {
+        item.expr.visit(&mut |expr| {
+            calls.extend(expr.is_aggregate().then_some(expr));
+            !expr.is_aggregate() && expr.has(Features::AGGREGATE)
+        });
+    }
+    calls
+}
+
+pub(crate) fn is_distinct(call: &Expr) -> bool {
+    call.as_call().is_some_and(|call| call.distinct)
+}
+
+/// Whether a repeated value leaves the result as it is.
+pub(crate) fn ignores_duplicates(call: &Expr) -> bool {
+    matches!(function_name(call), "min" | "max" | "bool_and" | "bool_or" | "bit_and" | "bit_or" | "collect_set")
+}
+
+/// Whether the order of the rows changes the result by no more than rounding.
+pub(crate) fn ignores_order(call: &Expr) -> bool {
+    const FAMILIES: &[&str] = &["bool_", "bit_", "std", "var", "covar_", "regr_", "count", "try_sum", "try_avg"];
+    let name = function_name(call);
+    call.is_deterministic()
+        && (matches!(name, "min" | "max" | "sum" | "avg" | "corr" | "median" | "approx_count_distinct")
+            || FAMILIES.iter().any(|family| name.starts_with(family)))
+}
+
+/// The same function over other arguments, without DISTINCT and with `filter` as its only condition.
+pub(crate) fn rebuilt(call: &Expr, mut args: Vec<Expr>, filter: Option<Expr>) -> Expr {
+    let Op::Call(callee) = call.op() else { return call.with_args(args) };
+    let callee = Callee { distinct: false, has_filter: filter.is_some(), ..Callee::clone(callee) };
+    args.extend(filter);
+    Expr::new(Op::Call(Arc::new(callee)), args, call.data_type().clone(), call.nullable())
+}
+
+/// `value`, which is NULL where the call has seen no rows, with the call's result over no rows in that case.
+pub(crate) fn or_value_of_no_rows(call: &Expr, value: Expr, optimizer: &Optimizer) -> Result<Expr> {
+    if call.as_call().is_none() {
+        return Ok(value);
+    }
+    let array = optimizer.library.accumulator(call)?.finish(1)?;
+    Ok(match Value::from_array(&array, 0, call.data_type()) {
+        Value::Null => value,
+        empty => Expr::case(vec![value.is_null(), Expr::literal(empty, call.data_type().clone()), value]),
+    })
+}
+
+/// Gives each of `calls`, read from the padded side of an outer join, its result over no rows.
+pub(crate) fn padded_calls(calls: &[Named], optimizer: &Optimizer) -> Result<Vec<Named>> {
+    let padded = |call: &Named| {
+        let value = or_value_of_no_rows(&call.expr, call.column.with_nullable(true).expr(), optimizer)?;
+        Ok(assigned(&call.column, value))
+    };
+    calls.iter().map(padded).collect()
+}
+
+/// An expression that gives what `call` does, from the column `part` that holds `call` over parts of each group.
+pub(crate) fn merged(call: &Expr, part: Expr, optimizer: &Optimizer) -> Result<Option<Expr>> {
+    let Some(bound) = call.as_call().filter(|call| !call.distinct) else { return Ok(None) };
+    let merge = |name| optimizer.library.call(name, vec![part], &bound.settings);
+    Ok(match bound.function.name() {
+        name @ ("min" | "max") => Some(merge(name)?),
+        "count" => Some(or_value_of_no_rows(call, merge("sum")?, optimizer)?),
+        // A part that overflowed to NULL would be skipped instead of spoiling the total.
+        "sum" if !bound.settings.ansi() && matches!(call.data_type(), DataType::Decimal(29.., _)) => None,
+        "sum" => Some(optimizer.library.coerce(merge("sum")?, call.data_type(), &bound.settings)?),
+        _ => None,
+    })
+}

@@ -1,0 +1,142 @@
+//! Which rules run, and in what order.
+
+use firesteel_plan::expr::Features;
+use firesteel_plan::{Node, Plan, Result};
+
+use crate::driver::{Batch, Rule, Strategy};
+use crate::rules::expressions::{boolean, casts, conditionals, constants, functions};
+use crate::rules::{
+    aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish, limits,
+    local, projections, pruning, pushdown, repartitions, set_operations, sorts, windows,
+};
+use crate::{Optimizer, join_order, subquery};
+
+const EXPRESSIONS: &[Rule] = &[
+    Rule::expr("ConstantFolding", constants::fold),
+    Rule::expr("NullPropagation", constants::propagate_null),
+    Rule::expr("BooleanSimplification", boolean::simplify),
+    Rule::expr("SimplifyBinaryComparison", boolean::simplify_comparison),
+    Rule::expr("OptimizeIn", boolean::simplify_in),
+    Rule::expr("SimplifyConditionals", conditionals::simplify),
+    Rule::expr("PushFoldableIntoBranches", conditionals::compare_in_branches),
+    Rule::expr("SimplifyCasts", casts::remove_needless),
+    Rule::expr("UnwrapCastInBinaryComparison", casts::unwrap_in_comparison),
+    Rule::expr("LikeSimplification", functions::simplify_like),
+    Rule::expr("CombineConcats", functions::combine_concats),
+    Rule::expr("SimplifyExtractValueOps", functions::field_of_new_struct),
+];
+
+const COLLAPSE_PROJECT: Rule = Rule::node("CollapseProject", projections::collapse);
+const REMOVE_NOOP: Rule = Rule::node("RemoveNoopOperators", projections::remove_noop);
+const PROPAGATE_EMPTY: Rule = Rule::node("PropagateEmptyRelation", empty::propagate);
+const CONVERT_TO_LOCAL: Rule = Rule::pass("ConvertToLocalRelation", local::fold);
+const PUSH_PREDICATES: Rule = Rule::pass("PushDownPredicates", pushdown::push_predicates);
+const PRUNE_COLUMNS: Rule = Rule::pass("ColumnPruning", pruning::prune_columns);
+
+const OPERATORS: &[Rule] = &[
+    PUSH_PREDICATES,
+    PRUNE_COLUMNS,
+    COLLAPSE_PROJECT,
+    REMOVE_NOOP,
+    Rule::node("ConstantPropagation", filters::propagate_constants),
+    Rule::node("PruneFilters", filters::prune),
+    PROPAGATE_EMPTY,
+    Rule::node("CombineUnions", set_operations::combine_unions),
+    Rule::node("EliminateLimits", limits::eliminate),
+    Rule::node("LimitPushDown", limits::push_down),
+    Rule::node("EliminateSorts", sorts::eliminate),
+    Rule::node("CollapseRepartition", repartitions::collapse),
+    Rule::node("CollapseWindow", windows::collapse),
+    Rule::node("RemoveLiteralFromGroupExpressions", aggregation::simplify_grouping),
+    Rule::node("EliminateDistinct", aggregation::simplify_calls),
+    Rule::node("RemoveRedundantAggregates", aggregation::ignore_duplicates_below),
+];
+
+const fn batch<'a>(name: &'static str, strategy: Strategy, rules: &'a [&'a [Rule]]) -> Batch<'a> {
+    Batch { name, strategy, rules }
+}
+
+const INLINE_CTE: Batch =
+    batch("Inline CTE", Strategy::OnceAtRoot, &[&[Rule::pass("InlineCTE", ctes::inline).required()]]);
+
+const FINISH_ANALYSIS: Batch = batch(
+    "Finish Analysis",
+    Strategy::Once,
+    &[&[
+        Rule::pass("EliminateSubqueryAliases", finish::remove_markers).required(),
+        Rule::pass("ReplaceOperators", set_operations::replace).required(),
+        Rule::node("PullOutGroupingExpressions", aggregation::pull_out_grouping).required(),
+        Rule::pass("ReplaceExpressions", finish::expand_rewrites).required(),
+    ]],
+);
+
+const LOCAL_RELATION: Batch = batch("LocalRelation", Strategy::FixedPoint, &[&[CONVERT_TO_LOCAL, PROPAGATE_EMPTY]]);
+
+const SIMPLIFY: Batch = batch("Simplify", Strategy::Once, &[&[COLLAPSE_PROJECT, REMOVE_NOOP], EXPRESSIONS]);
+
+const SUBQUERIES: Batch =
+    batch("Subquery", Strategy::Once, &[&[Rule::pass("RewriteSubquery", subquery::rewrite).required()]]);
+
+const ALIASES: Batch =
+    batch("Aliases", Strategy::Once, &[&[Rule::pass("RemoveRedundantAliases", aliases::remove_redundant)]]);
+
+const SHARE: Batch = batch(
+    "Shared Plans",
+    Strategy::OnceAtRoot,
+    &[&[Rule::pass("PushdownPredicatesAndPruneColumnsForCTEDef", ctes::narrow_definitions)]],
+);
+
+const INFER_FILTERS: Batch = batch(
+    "Infer Filters",
+    Strategy::Once,
+    &[&[
+        Rule::pass("InferFiltersFromConstraints", constraints::infer_filters),
+        Rule::node("PushExtraPredicateThroughJoin", constraints::derive_from_disjunctions),
+        Rule::node("InferWindowGroupLimit", windows::limit_ranked_rows),
+    ]],
+);
+
+const COST_BASED: Batch = batch(
+    "Join Reorder",
+    Strategy::OnceAtRoot,
+    &[&[
+        Rule::pass("CostBasedJoinReorder", join_order::reorder),
+        Rule::pass("AggregateBelowJoin", eager_aggregation::aggregate_below_joins),
+    ]],
+);
+
+const TIDY: Batch = batch("Tidy", Strategy::Once, &[&[PRUNE_COLUMNS, COLLAPSE_PROJECT, REMOVE_NOOP]]);
+
+/// Rewrites that serve the executor, and that the optimized plan does not show.
+pub(crate) const PREPARE: Batch = batch(
+    "Prepare",
+    Strategy::Once,
+    &[&[Rule::pass("RewriteDistinctAggregates", distinct_aggregates::rewrite).required()]],
+);
+
+pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
+    let rules = [OPERATORS, EXPRESSIONS, optimizer.extra_rules];
+    let operators = batch("Operator Optimization", Strategy::FixedPoint, &rules);
+    let run = |plan: Plan, batches: &[&Batch]| batches.iter().try_fold(plan, |plan, batch| batch.run(&plan, optimizer));
+    // Runs `after` only if `batch` changed something.
+    let run_then = |plan: Plan, batch: &Batch, after: &Batch| {
+        let changed = batch.run(&plan, optimizer)?;
+        if changed.is(&plan) { Ok(plan) } else { after.run(&changed, optimizer) }
+    };
+
+    let mut plan = run(analyzed.clone(), &[&INLINE_CTE, &FINISH_ANALYSIS, &LOCAL_RELATION])?;
+    if matches!(plan.node(), Node::Local(_)) && optimizer.extra_rules.is_empty() {
+        return Ok(plan);
+    }
+    plan = SIMPLIFY.run(&plan, optimizer)?;
+    if plan.has(Features::SUBQUERY) {
+        plan = SUBQUERIES.run(&plan, optimizer)?;
+    }
+    plan = run(plan, &[&ALIASES, &operators])?;
+    plan = run_then(plan, &SHARE, &operators)?;
+    plan = run_then(plan, &INFER_FILTERS, &operators)?;
+    plan = run_then(plan, &COST_BASED, &TIDY)?;
+    plan = LOCAL_RELATION.run(&plan, optimizer)?;
+    constants::raise_failures(&plan, optimizer)?;
+    Ok(plan)
+}

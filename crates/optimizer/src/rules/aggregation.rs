@@ -1,0 +1,92 @@
+//! Rules for aggregates.
+
+use firesteel_plan::expr::{ColumnSet, Features};
+use firesteel_plan::logical::JoinType;
+use firesteel_plan::{Expr, Named, Node, Plan, deep};
+
+use super::expressions::boolean::remove_repeats;
+use crate::aggregates::{calls_in, ignores_duplicates, is_distinct, rebuilt};
+use crate::plans::{extended, read_by, selected};
+use crate::predicates::is_null_literal;
+
+/// Makes every key a column or a constant, so that simplifying the select list cannot hide a key in it.
+///
+/// With `GROUP BY a < b`, the item `NOT (a < b)` would otherwise become `a >= b`.
+pub fn pull_out_grouping(plan: &Plan) -> Option<Plan> {
+    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
+    let computed = grouping.iter().filter(|key| key.as_column().is_none() && !key.is_constant());
+    let keys: Vec<Named> = computed.map(|key| key.alias("_groupingexpression")).collect();
+    keys.first()?;
+    let over_keys = |expr: &Expr| {
+        expr.replace(&mut |part| match keys.iter().find(|key| key.expr == *part) {
+            Some(key) => Some(key.column.expr()),
+            None => part.is_aggregate().then(|| part.clone()),
+        })
+    };
+    let list = list.iter().map(|item| item.with_expr(over_keys(&item.expr))).collect();
+    Some(extended(input, keys.clone()).aggregate(grouping.iter().map(over_keys).collect(), list))
+}
+
+/// Drops literal and repeated keys.
+pub fn simplify_grouping(plan: &Plan) -> Option<Plan> {
+    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
+    let mut keys: Vec<Expr> = grouping.iter().filter(|key| key.as_literal().is_none()).cloned().collect();
+    remove_repeats(&mut keys);
+    // Without any key, no input would give one row instead of none.
+    if keys.is_empty() {
+        keys.extend(grouping.first().cloned());
+    }
+    (keys.len() < grouping.len()).then(|| input.aggregate(keys, list.clone()))
+}
+
+/// Gives calls their cheapest form.
+///
+/// `max(DISTINCT a)` becomes `max(a)`, `count(NULL)` becomes 0, and `count(a)` becomes `count(1)` if `a` is never NULL.
+pub fn simplify_calls(plan: &Plan) -> Option<Plan> {
+    let Node::Aggregate { list, .. } = plan.node() else { return None };
+    calls_in(list).into_iter().find_map(cheaper_call)?;
+    Some(plan.map_exprs(&mut |expr| expr.replace(&mut cheaper_call)))
+}
+
+fn cheaper_call(expr: &Expr) -> Option<Expr> {
+    let (call, filter) = (expr.as_call().filter(|_| expr.is_aggregate())?, expr.aggregate_filter().cloned());
+    let never_null = |arg: &Expr| arg.as_column().is_some() && !arg.nullable();
+    match (call.function.name(), call.args) {
+        ("count", args) if args.iter().any(is_null_literal) => Some(Expr::of(0i64)),
+        ("count", [arg]) if !call.distinct && never_null(arg) => Some(rebuilt(expr, vec![Expr::of(1)], filter)),
+        (_, args) => (call.distinct && ignores_duplicates(expr)).then(|| rebuilt(expr, args.to_vec(), filter)),
+    }
+}
+
+/// Under an aggregate that repeated rows cannot change, removes operators that only add or remove repeats: a
+/// DISTINCT, and an outer join whose padded side is not read.
+pub fn ignore_duplicates_below(plan: &Plan) -> Option<Plan> {
+    let (Node::Aggregate { list, .. }, [input]) = plan.parts() else { return None };
+    let calls = calls_in(list);
+    if plan.has(Features::NONDETERMINISTIC) || !calls.iter().all(|call| is_distinct(call) || ignores_duplicates(call)) {
+        return None;
+    }
+    Some(plan.with_inputs(vec![with_any_repeats(input, &read_by(plan))?]))
+}
+
+/// A cheaper plan with the same set of values in the `read` columns.
+fn with_any_repeats(plan: &Plan, read: &ColumnSet) -> Option<Plan> {
+    let is_unread = |side: &Plan| !side.output().iter().any(|column| read.contains(&column.id));
+    match plan.parts() {
+        (Node::Project(_), [input]) => Some(plan.with_inputs(vec![deep(|| with_any_repeats(input, &read_by(plan)))?])),
+        (Node::Aggregate { grouping, list }, [input]) if !grouping.is_empty() && calls_in(list).is_empty() => {
+            Some(input.project(list.clone()))
+        }
+        (Node::Join(join), [left, right]) => match join.join_type {
+            JoinType::LeftOuter if is_unread(right) => Some(left.clone()),
+            JoinType::RightOuter if is_unread(left) => Some(right.clone()),
+            _ => None,
+        },
+        (Node::Union, _) => {
+            let relaxed = |arm: &Plan| Some(selected(&with_any_repeats(arm, &arm.output_set())?, arm.output()));
+            Some(plan.map_inputs(&mut |arm| relaxed(arm).unwrap_or_else(|| arm.clone())))
+                .filter(|union| !union.is(plan))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,21 @@
+//! The rewrite rules. `batches` says in what order they run.
+
+pub mod aggregation;
+pub mod aliases;
+pub mod constraints;
+pub mod ctes;
+pub mod distinct_aggregates;
+pub mod eager_aggregation;
+pub mod empty;
+pub mod expressions;
+pub mod filters;
+pub mod finish;
+pub mod limits;
+pub mod local;
+pub mod projections;
+pub mod pruning;
+pub mod pushdown;
+pub mod repartitions;
+pub mod set_operations;
+pub mod sorts;
+pub mod windows;

@@ -1,0 +1,51 @@
+//! Rules for windows.
+
+use firesteel_plan::expr::Comparison;
+use firesteel_plan::{Expr, Named, Node, Plan, SortKey};
+
+use crate::predicates::against_literal;
+
+/// Beyond this many rows, keeping the best ones is no cheaper than sorting.
+const MAX_RANK_LIMIT: i64 = 1000;
+
+/// The partition and order keys that the calls of one window share.
+pub fn keys(list: &[Named]) -> Option<(&[Expr], Vec<SortKey>)> {
+    list.first()?.expr.as_window().map(|(_, _, partition, order)| (partition, order))
+}
+
+/// Computes neighbouring windows that have the same keys in one pass.
+pub fn collapse(plan: &Plan) -> Option<Plan> {
+    let (Node::Window(upper), [input]) = plan.parts() else { return None };
+    let (Node::Window(lower), [source]) = input.parts() else { return None };
+    let available = source.output_set();
+    let is_independent = upper.iter().all(|item| item.expr.reads_only(&available));
+    (is_independent && keys(upper) == keys(lower)).then(|| source.then(Node::Window([&lower[..], upper].concat())))
+}
+
+/// Sorts only the first rows when a filter keeps no others.
+///
+/// Under `row_number() OVER (ORDER BY k) <= 10`, the window's input becomes the first ten rows by `k`.
+pub fn limit_ranked_rows(plan: &Plan) -> Option<Plan> {
+    let (Node::Filter(condition), [window]) = plan.parts() else { return None };
+    let (Node::Window(list), [input]) = window.parts() else { return None };
+    let (partition, order) = keys(list)?;
+    // Any other function could look at the rows that are dropped.
+    let numbers_rows = |item: &Named| item.expr.args()[0].args_of("row_number").is_some();
+    if !partition.is_empty() || !list.iter().all(numbers_rows) {
+        return None;
+    }
+    let limit = condition.conjuncts().iter().filter_map(|term| greatest_rank(term, list)).min()?;
+    let first = input.then(Node::Sort { keys: order, global: true }).limit(limit.try_into().ok()?);
+    (limit <= MAX_RANK_LIMIT).then(|| plan.with_inputs(vec![window.with_inputs(vec![first])]))
+}
+
+fn greatest_rank(condition: &Expr, list: &[Named]) -> Option<i64> {
+    let (value, comparison, literal) = against_literal(condition)?;
+    list.iter().find(|item| Some(&item.column) == value.as_column())?;
+    let bound = literal.as_literal()?.as_i64()?;
+    match comparison {
+        Comparison::Equal | Comparison::LessOrEqual => Some(bound),
+        Comparison::Less => Some(bound - 1),
+        _ => None,
+    }
+}
