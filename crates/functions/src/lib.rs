@@ -20,6 +20,7 @@ mod formats;
 mod math;
 mod operators;
 mod sketches;
+mod spatial;
 mod strings;
 mod windows;
 
@@ -40,6 +41,7 @@ static FAMILIES: &[Family] = &[
     math::FAMILY,
     operators::FAMILY,
     sketches::FAMILY,
+    spatial::FAMILY,
     strings::FAMILY,
     windows::FAMILY,
     &[order::FUNCTIONS],

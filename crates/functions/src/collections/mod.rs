@@ -7,7 +7,7 @@ mod generators;
 mod higher_order;
 mod keys;
 mod lambda;
-mod lists;
+pub(crate) mod lists;
 mod maps;
 mod search;
 mod sequence;

@@ -4,11 +4,13 @@ mod collation;
 mod json;
 mod layout;
 mod names;
+mod srid;
 
 use std::sync::Arc;
 
 pub use collation::{Collation, CollationFamily};
 pub use layout::{Layout, list_field, struct_fields};
+pub use srid::check_srid;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DataType {

@@ -21,8 +21,8 @@ impl Parser<'_> {
             "DECIMAL" | "DEC" | "NUMERIC" => self.decimal_type()?,
             "TIME" => self.time_type()?,
             "TIMESTAMP" | "TIMESTAMP_LTZ" | "TIMESTAMP_NTZ" => self.timestamp_type(&name)?,
-            "GEOMETRY" => DataType::Geometry(self.srid()?),
-            "GEOGRAPHY" => DataType::Geography(self.srid()?),
+            "GEOMETRY" => DataType::Geometry(self.srid(false)?),
+            "GEOGRAPHY" => DataType::Geography(self.srid(true)?),
             _ => {
                 let sizes = self.optional_group(Self::integer::<i64>)?;
                 simple_type(&name).filter(|_| sizes.is_empty()).ok_or_else(|| {
@@ -166,8 +166,9 @@ impl Parser<'_> {
         }
     }
 
-    fn srid(&mut self) -> Result<Option<i32>> {
-        self.parenthesized(|parser| (!parser.eat("ANY")).then(|| parser.integer()).transpose())
+    fn srid(&mut self, is_geography: bool) -> Result<Option<i32>> {
+        let srid = self.parenthesized(|parser| (!parser.eat("ANY")).then(|| parser.integer()).transpose())?;
+        srid.map(|srid| firesteel_plan::types::check_srid(srid, is_geography)).transpose()
     }
 }
 
