@@ -20,6 +20,7 @@ const TAKE_NULL_TREATMENT: &[&str] = &[
     "collect_list",
     "array_agg",
     "collect_set",
+    "collect_union",
 ];
 
 const TAKE_WITHIN_GROUP: &[&str] = &["listagg", "string_agg", "mode", "percentile_cont", "percentile_disc"];
@@ -39,7 +40,7 @@ pub fn bind(callee: Callee, mut args: Vec<Expr>) -> Result<Expr> {
     let filter = if callee.has_filter { args.pop() } else { None };
     filter.iter().try_for_each(check_filter)?;
     if let Some(replacement) = function.overload.map(|overload| overload(&callee, &args)).transpose()?.flatten() {
-        return Ok(replacement);
+        return Ok(with_filter(replacement, filter));
     }
     let order = args.split_off(args.len().saturating_sub(callee.order.len()));
     let mut args = accept_all(&callee, with_defaults(&callee, args)?)?;
@@ -57,6 +58,13 @@ pub fn bind(callee: Callee, mut args: Vec<Expr>) -> Result<Expr> {
     };
     args.extend(filter);
     Ok(Expr::new(Op::Call(callee.into()), args, data_type, nullable))
+}
+
+fn with_filter(aggregate: Expr, filter: Option<Expr>) -> Expr {
+    let (Op::Call(callee), Some(filter)) = (aggregate.op(), filter) else { return aggregate };
+    let callee = Callee { has_filter: true, ..Callee::clone(callee) };
+    let args = [aggregate.args(), &[filter]].concat();
+    Expr::new(Op::Call(callee.into()), args, aggregate.data_type().clone(), aggregate.nullable())
 }
 
 fn check_modifiers(callee: &Callee) -> Result<()> {

@@ -18,6 +18,7 @@ mod collections;
 pub mod datetime;
 mod formats;
 mod math;
+mod misc;
 mod operators;
 mod sketches;
 mod spatial;
@@ -39,6 +40,7 @@ static FAMILIES: &[Family] = &[
     datetime::FAMILY,
     formats::FAMILY,
     math::FAMILY,
+    misc::FAMILY,
     operators::FAMILY,
     sketches::FAMILY,
     spatial::FAMILY,

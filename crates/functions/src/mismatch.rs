@@ -92,6 +92,18 @@ pub fn not_constant(callee: &Callee, args: &[Expr], position: usize, name: &str)
     )
 }
 
+/// Like [`not_constant`], for the functions that Spark checks before it builds the call.
+pub fn not_constant_argument(callee: &Callee, name: &str, data_type: &DataType) -> Error {
+    error!(
+        Analysis,
+        "NON_FOLDABLE_ARGUMENT",
+        "{paramName} of {funcName} must be a constant {paramType}.",
+        paramName = quote(name),
+        funcName = function_name(callee),
+        paramType = data_type.quoted(),
+    )
+}
+
 /// The constant for the parameter `name` is NULL.
 pub fn unexpected_null(callee: &Callee, args: &[Expr], name: &str) -> Error {
     mismatch!(callee, args, "UNEXPECTED_NULL", "{exprName} cannot be NULL.", exprName = name)

@@ -82,7 +82,7 @@ impl Chosen {
 }
 
 /// Lets go of the rest of the batch that strings were taken from.
-fn own_strings(values: ArrayRef) -> ArrayRef {
+pub fn own_strings(values: ArrayRef) -> ArrayRef {
     use arrow::array::AsArray;
     match (values.as_string_view_opt(), values.as_binary_view_opt()) {
         (Some(text), _) => std::sync::Arc::new(text.gc()),

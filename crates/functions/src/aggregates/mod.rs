@@ -1,12 +1,40 @@
 //! Aggregate functions.
 
+mod bitmaps;
+mod bits;
+mod cardinality;
 mod chosen;
+mod collect;
 mod count;
 mod extremes;
 mod first_last;
+mod gather;
+mod histogram;
+mod moments;
+mod percentiles;
+mod prepared;
+mod quantiles;
+mod ranked;
 mod sum;
+pub(crate) mod summary;
+mod vectors;
 
-pub static FAMILY: crate::Family = &[count::FUNCTIONS, extremes::FUNCTIONS, first_last::FUNCTIONS, sum::FUNCTIONS];
+pub static FAMILY: crate::Family = &[
+    bits::FUNCTIONS,
+    bitmaps::FUNCTIONS,
+    cardinality::FUNCTIONS,
+    histogram::FUNCTIONS,
+    quantiles::FUNCTIONS,
+    vectors::FUNCTIONS,
+    collect::FUNCTIONS,
+    moments::FUNCTIONS,
+    percentiles::FUNCTIONS,
+    ranked::FUNCTIONS,
+    count::FUNCTIONS,
+    extremes::FUNCTIONS,
+    first_last::FUNCTIONS,
+    sum::FUNCTIONS,
+];
 
 /// Calls `visit` with the position and the group of each row that `valid` does not mark as NULL.
 #[inline]
