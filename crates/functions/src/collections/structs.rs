@@ -1,11 +1,10 @@
-//! Builds structs and changes their fields.
+//! Builds structs, and reads a field from an array of them.
 
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray};
 use firesteel_plan::batch::struct_array;
-use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, Style, param};
-use firesteel_plan::{Call, Callee, DataType, Expr, Field, Fields, Function, Op, Result, Value};
+use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, param};
+use firesteel_plan::{Callee, DataType, Expr, Field, Fields, Function, Op, Result, Value};
 use itertools::Itertools;
 
 use super::maps::field_of_items;
@@ -13,35 +12,22 @@ use super::typing::{ARRAY, any, holds_null, item_type};
 use crate::bind::call;
 use crate::{eval, mismatch};
 
-const NAMED_STRUCT: Function = Function {
-    params: &[any("name_or_value").repeated()],
-    returns: Returns::With(struct_type),
-    nulls: Nulls::Never,
-    kernel: Kernel::Scalar(|_| {
-        Ok(Box::new(|args, rows| {
-            let fields = args.iter().skip(1).step_by(2).map(|value| value.to_array(rows)).collect::<Result<_>>()?;
-            Ok(struct_array(fields, None, rows))
-        }))
-    }),
-    ..Function::DEFAULT
-};
-
-const UPDATE: Function = Function {
-    returns: Returns::With(updated_type),
-    nulls: Nulls::With(|_, args| args[0].nullable()),
-    notation: Notation::With(print_update),
-    kernel: Kernel::Scalar(update),
-    ..Function::DEFAULT
-};
-
 pub static FUNCTIONS: &[Function] = &[
     Function {
-        names: &["named_struct"],
+        names: &["named_struct", "$struct"],
+        params: &[any("name_or_value").repeated()],
+        returns: Returns::With(struct_type),
+        nulls: Nulls::Never,
         doc: "A struct of field names, which are constants, and values, given in turn.",
         examples: &[("named_struct('a', 1, 'b', 'x').b", "x")],
-        ..NAMED_STRUCT
+        kernel: Kernel::Scalar(|_| {
+            Ok(Box::new(|args, rows| {
+                let fields = args.iter().skip(1).step_by(2).map(|value| value.to_array(rows)).collect::<Result<_>>()?;
+                Ok(struct_array(fields, None, rows))
+            }))
+        }),
+        ..Function::DEFAULT
     },
-    Function { names: &["$struct"], notation: Notation::With(print_struct), ..NAMED_STRUCT },
     Function {
         names: &["struct"],
         params: &[any("value").repeated()],
@@ -68,8 +54,6 @@ pub static FUNCTIONS: &[Function] = &[
         kernel: Kernel::Scalar(|call| field_of_items(call.literal(1).and_then(Value::as_i64).unwrap_or(0) as usize)),
         ..Function::DEFAULT
     },
-    Function { names: &["$with_field"], params: &[any("struct"), any("name"), any("value")], ..UPDATE },
-    Function { names: &["$drop_field"], params: &[any("struct"), any("name")], ..UPDATE },
 ];
 
 fn fields(data_type: &DataType) -> Option<&Fields> {
@@ -117,66 +101,4 @@ fn struct_type(callee: &Callee, args: &[Expr]) -> Result<DataType> {
         _ => Err(mismatch::unexpected_null(callee, args, &listed(&[name]))),
     };
     Ok(DataType::Struct(args.iter().tuples().map(field).collect::<Result<_>>()?))
-}
-
-/// A column's name shows a field's only where it was given with AS.
-fn print_struct(call: &Call, printed: &[String], style: Style) -> String {
-    if style == Style::Plan {
-        return format!("struct({})", printed.join(", "));
-    }
-    let pairs = printed.iter().tuples().zip(call.args.iter().skip(1).step_by(2)).enumerate();
-    let shown = pairs.map(|(at, ((name, text), value))| {
-        let is_implied = default_name(value, at).eq_ignore_ascii_case(name) || *name == format!("col{}", at + 1);
-        if is_implied { text.clone() } else { format!("{text} AS {name}") }
-    });
-    format!("struct({})", shown.format(", "))
-}
-
-/// For each field of the result, its position in the input, or `None` for the new value.
-fn sources(callee: &Callee, args: &[Expr]) -> Result<Vec<Option<usize>>> {
-    let old = fields(args[0].data_type()).ok_or_else(|| mismatch::unexpected_type(callee, args, 0, "\"STRUCT\""))?;
-    let is_named = |at: &usize| callee.settings.same_name(&old[*at].name, changed_name(args));
-    let mut sources = (0..old.len()).map(|at| Some(at).filter(|at| !is_named(at))).collect_vec();
-    if args.len() == 2 {
-        sources.retain(Option::is_some);
-    } else if !sources.contains(&None) {
-        sources.push(None);
-    }
-    if sources.is_empty() {
-        return Err(mismatch!(callee, args, "CANNOT_DROP_ALL_FIELDS", "a struct must keep at least one field."));
-    }
-    Ok(sources)
-}
-
-fn changed_name(args: &[Expr]) -> &str {
-    args[1].as_literal().and_then(Value::as_str).unwrap_or("")
-}
-
-fn updated_type(callee: &Callee, args: &[Expr]) -> Result<DataType> {
-    let field = |source: Option<usize>| match source.zip(fields(args[0].data_type())) {
-        Some((at, old)) => old[at].clone(),
-        None => Field::new(changed_name(args), args[2].data_type().clone(), args[2].nullable()),
-    };
-    Ok(DataType::structure(sources(callee, args)?.into_iter().map(field)))
-}
-
-fn print_update(call: &Call, printed: &[String], style: Style) -> String {
-    let change = match (printed, style) {
-        ([_, _, value], Style::Name) => format!("WithField({value})"),
-        ([_, name, value], _) => format!("WithField({name}, {value})"),
-        (_, Style::Name) => "dropfield()".to_owned(),
-        _ => format!("DropField({})", changed_name(call.args)),
-    };
-    format!("update_fields({}, {change})", printed[0])
-}
-
-fn update(call: &Call) -> Result<ScalarKernel> {
-    let sources = sources(call, call.args)?;
-    Ok(Box::new(move |args, rows| {
-        let old = args[0].to_array(rows)?;
-        let field = |source: &Option<usize>| {
-            source.map_or_else(|| args[2].to_array(rows), |at| Ok(old.as_struct().column(at).clone()))
-        };
-        Ok(struct_array(sources.iter().map(field).collect::<Result<_>>()?, old.nulls().cloned(), rows))
-    }))
 }

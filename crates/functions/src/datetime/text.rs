@@ -164,7 +164,8 @@ fn parse(call: &Call) -> Result<ScalarKernel> {
             let formats = Compiled::new(call, 1, if is_local { without_policy } else { DatetimeFormat::for_parsing })?;
             rows::map(move |text: &str, pattern: &str| {
                 let parsed = formats.with(pattern, |format| format.parse(text))?;
-                let parsed = or_fail(ansi, parsed, || {
+                let micros = parsed.and_then(|parsed| if is_local { parsed.local() } else { parsed.instant(&zone) });
+                or_fail(ansi, micros.map(scaled), || {
                     error!(
                         DateTime,
                         "CANNOT_PARSE_TIMESTAMP",
@@ -172,9 +173,7 @@ fn parse(call: &Call) -> Result<ScalarKernel> {
                         message = format!("{} does not fit the pattern {}", quote_string(text), quote_string(pattern)),
                         func = "`try_to_timestamp`"
                     )
-                })?;
-                let micros = parsed.map(|parsed| if is_local { parsed.local() } else { parsed.instant(&zone) });
-                micros.map(|micros| micros.map(scaled).ok_or_else(out_of_range)).transpose()
+                })
             })
         }
         _ => rows::map(move |micros: i64| Ok(scaled(micros))),

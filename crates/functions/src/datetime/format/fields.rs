@@ -1,7 +1,7 @@
 //! The fields that a parser finds, and the date and time that they add up to.
 
 use firesteel_plan::TimeZone;
-use firesteel_plan::calendar::{CivilDate, NANOS_PER_SECOND};
+use firesteel_plan::calendar::{CivilDate, MICROS_PER_DAY, NANOS_PER_SECOND};
 use firesteel_plan::text::TimestampParts;
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,7 @@ pub struct ParsedDatetime {
     pub days: i64,
     pub nanos_of_day: i64,
     pub(super) zone: Option<Zone>,
+    pub(super) is_legacy: bool,
 }
 
 impl ParsedDatetime {
@@ -32,8 +33,16 @@ impl ParsedDatetime {
         match &self.zone {
             Some(Zone::Offset(seconds)) => self.parts().micros(self.days, *seconds),
             Some(Zone::Region(zone)) => self.parts().instant(zone),
+            None if self.is_legacy => self.legacy_instant(default_zone),
             None => self.parts().instant(default_zone),
         }
+    }
+
+    /// A time that clocks skip is invalid, and one that they show twice is the later.
+    fn legacy_instant(&self, zone: &TimeZone) -> Option<i64> {
+        let (local, earlier) = (self.local()?, self.parts().instant(zone)?);
+        let later = self.parts().micros(self.days, zone.offset_at(earlier.saturating_add(MICROS_PER_DAY)))?;
+        [later, earlier].into_iter().find(|instant| zone.to_local(*instant) == Some(local))
     }
 
     fn parts(&self) -> TimestampParts<'static> {
@@ -102,7 +111,12 @@ impl Fields {
 
     /// `None` if there is no such date, or if fields contradict each other.
     pub fn resolve(self) -> Option<ParsedDatetime> {
-        Some(ParsedDatetime { days: self.days()?, nanos_of_day: self.nanos_of_day()?, zone: self.zone })
+        Some(ParsedDatetime {
+            days: self.days()?,
+            nanos_of_day: self.nanos_of_day()?,
+            zone: self.zone,
+            is_legacy: false,
+        })
     }
 
     fn agrees(&self, field: Field, value: i32) -> bool {

@@ -101,7 +101,19 @@ impl Reading {
             self.fields.replace(Field::Month, self.extra_months.rem_euclid(12) as i32 + 1);
         }
         let has_day = self.fields.get(Field::Day).or(self.fields.get(Field::DayOfYear)).is_some();
-        let mut parsed = self.fields.resolve()?;
+        if let Some(hour) = self.fields.get(Field::Hour) {
+            self.fields.replace(Field::HalfOfDay, hour / 12);
+        }
+        // Dates before 15 October 1582 are Julian, and move to the next day that the Gregorian calendar has.
+        match (year, self.fields.get(Field::Month), self.fields.get(Field::Day)) {
+            (1582, Some(10), Some(5..15)) => return None,
+            (..1582, Some(2), Some(29)) if year % 4 == 0 => {
+                self.fields.replace(Field::Day, 28);
+                self.extra_seconds += 86_400;
+            }
+            _ => {}
+        }
+        let mut parsed = ParsedDatetime { is_legacy: true, ..self.fields.resolve()? };
         let seconds = parsed.nanos_of_day / NANOS_PER_SECOND + self.extra_seconds;
         parsed.days += seconds.div_euclid(86_400);
         parsed.nanos_of_day = seconds.rem_euclid(86_400) * NANOS_PER_SECOND + parsed.nanos_of_day % NANOS_PER_SECOND;
