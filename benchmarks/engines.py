@@ -3,6 +3,7 @@
 Reads a request from standard input as JSON, writes each answer as an Arrow file, and prints the times as JSON.
 """
 
+import contextlib
 import json
 import resource
 import sys
@@ -22,7 +23,8 @@ def standard_quotes(sql: str) -> str:
 
 def through_pyspark(spark: Any, tables: dict[str, str]) -> Runner:
     for name, path in tables.items():
-        spark.read.parquet(path).createOrReplaceTempView(name)
+        with contextlib.suppress(Exception):  # The queries that need the table will say so.
+            spark.read.parquet(path).createOrReplaceTempView(name)
     return lambda sql: spark.sql(sql).toArrow()
 
 
@@ -37,14 +39,27 @@ def sail_session() -> Any:
     return spark
 
 
-def firesteel(tables: dict[str, str]) -> Runner:
+def firesteel_session() -> Any:
     import firesteel
 
-    return through_pyspark(firesteel.session(), tables)
+    return firesteel.session()
 
 
-def sail(tables: dict[str, str]) -> Runner:
-    return through_pyspark(sail_session(), tables)
+def spark_session() -> Any:
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.memory": "4g",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "OFF",
+    }
+    return SparkSession.builder.master("local[*]").config(map=dict(settings)).getOrCreate()
+
+
+SESSIONS = {"firesteel": firesteel_session, "sail": sail_session, "spark": spark_session}
 
 
 def duckdb(tables: dict[str, str]) -> Runner:
@@ -63,7 +78,10 @@ def polars(tables: dict[str, str]) -> Runner:
     return lambda sql: context.execute(standard_quotes(sql)).collect().to_arrow()
 
 
-ENGINES = {engine.__name__: engine for engine in (firesteel, sail, duckdb, polars)}
+def runner(engine: str, tables: dict[str, str]) -> Runner:
+    if engine in SESSIONS:
+        return through_pyspark(SESSIONS[engine](), tables)
+    return {"duckdb": duckdb, "polars": polars}[engine](tables)
 
 
 def best_time(action: Callable[[], Any], runs: int) -> tuple[float, Any]:
@@ -75,22 +93,27 @@ def best_time(action: Callable[[], Any], runs: int) -> tuple[float, Any]:
     return best, result
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> None:
     request = json.load(sys.stdin)
-    run = ENGINES[request["engine"]](request["tables"])
+    run = runner(request["engine"], request["tables"])
     seconds, errors = {}, {}
     for name, sql in request["queries"].items():
         try:
             seconds[name], answer = best_time(lambda sql=sql: run(sql), request["runs"])
         except Exception as error:
-            errors[name] = str(error).strip().partition("\n")[0]
+            errors[name] = first_line(error)
             continue
-        with pa.ipc.new_file(Path(request["answers"]) / name, answer.schema) as file:
-            file.write(answer)
+        if "answers" in request:
+            with pa.ipc.new_file(Path(request["answers"], f"{request['engine']}-{name}"), answer.schema) as file:
+                file.write(answer)
     print(json.dumps({"seconds": seconds, "errors": errors, "peak_bytes": peak_bytes()}))
 
 
