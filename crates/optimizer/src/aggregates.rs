@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firesteel_plan::expr::Features;
+use firesteel_plan::expr::{ColumnMap, Features};
 use firesteel_plan::{Callee, DataType, Expr, Named, Op, Plan, Result, Value};
 use foldhash::HashMap;
 
@@ -109,16 +109,59 @@ pub(crate) fn padded_calls(calls: &[Named], optimizer: &Optimizer) -> Result<Vec
     calls.iter().map(padded).collect()
 }
 
-/// An expression that gives what `call` does, from the column `part` that holds `call` over parts of each group.
-pub(crate) fn merged(call: &Expr, part: Expr, optimizer: &Optimizer) -> Result<Option<Expr>> {
-    let Some(bound) = call.as_call().filter(|call| !call.distinct) else { return Ok(None) };
-    let merge = |name| optimizer.library.call(name, vec![part], &bound.settings);
-    Ok(match bound.function.name() {
-        name @ ("min" | "max") => Some(merge(name)?),
-        "count" => Some(or_value_of_no_rows(call, merge("sum")?, optimizer)?),
-        // A part that overflowed to NULL would be skipped instead of spoiling the total.
-        "sum" if !bound.settings.ansi() && matches!(call.data_type(), DataType::Decimal(29.., _)) => None,
-        "sum" => Some(optimizer.library.coerce(merge("sum")?, call.data_type(), &bound.settings)?),
-        _ => None,
-    })
+/// Aggregate calls as partial calls over parts of each group, and what merges those.
+pub(crate) struct InParts {
+    pub parts: Vec<Named>,
+    /// For each call's column, an aggregate expression over the columns of `parts`.
+    pub merged: ColumnMap<Expr>,
+}
+
+impl InParts {
+    /// `None` if some call cannot be computed so.
+    pub fn of<'a>(calls: impl IntoIterator<Item = &'a Named>, optimizer: &Optimizer) -> Option<Self> {
+        let mut split = Self { parts: Vec::new(), merged: ColumnMap::default() };
+        for call in calls {
+            let merged = split.merge(&call.expr, optimizer)?;
+            split.merged.insert(call.column.id, merged);
+        }
+        Some(split)
+    }
+
+    /// The list of the aggregate that merges the parts.
+    pub fn results(&self, steps: &Steps) -> Vec<Named> {
+        steps.results.iter().map(|item| item.with_expr(item.expr.substitute(&self.merged))).collect()
+    }
+
+    fn merge(&mut self, expr: &Expr, optimizer: &Optimizer) -> Option<Expr> {
+        let call = expr.as_call().filter(|call| !call.distinct && expr.is_deterministic())?;
+        let (library, settings) = (optimizer.library, &call.settings);
+        let mut over_part = |merge: &str, part: Expr| library.call(merge, vec![self.part(part)], settings).ok();
+        match (call.function.name(), call.data_type) {
+            (name @ ("min" | "max"), _) => over_part(name, expr.clone()),
+            ("count", _) => or_value_of_no_rows(expr, over_part("sum", expr.clone())?, optimizer).ok(),
+            // A part that overflowed to NULL would be skipped instead of spoiling the total.
+            ("sum", DataType::Decimal(29.., _)) if !settings.ansi() => None,
+            ("sum", total) => library.coerce(over_part("sum", expr.clone())?, total, settings).ok(),
+            // A decimal average is left alone: dividing its parts would round differently.
+            ("avg", DataType::Double) => {
+                let value = library.coerce(call.args.first()?.clone(), &DataType::Double, settings).ok()?;
+                let mut total = |name: &str, value: &Expr| {
+                    let part = library.call(name, vec![value.clone()], settings).ok()?;
+                    over_part("sum", rebuilt(&part, vec![value.clone()], expr.aggregate_filter().cloned()))
+                };
+                let (sum, count) = (total("sum", &value)?, total("count", &call.args[0])?);
+                library.call("/", vec![sum, count], &settings.with_ansi(false)).ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// Nullable, since an outer join may come between a part and its merging.
+    fn part(&mut self, call: Expr) -> Expr {
+        let known = self.parts.iter().position(|part| part.expr == call).unwrap_or_else(|| {
+            self.parts.push(call.alias(function_name(&call)));
+            self.parts.len() - 1
+        });
+        self.parts[known].column.with_nullable(true).expr()
+    }
 }

@@ -2,12 +2,14 @@
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::{Node, Plan, Result};
+use itertools::Itertools;
 
 use crate::driver::{Batch, Rule, Strategy};
 use crate::rules::expressions::{boolean, casts, conditionals, constants, functions};
 use crate::rules::{
     aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish, limits,
-    local, projections, pruning, pushdown, repartitions, set_operations, sorts, windows,
+    local, projections, pruning, pushdown, python, repartitions, repeated_aggregates, set_operations, sorts,
+    subexpressions, windows,
 };
 use crate::{Optimizer, join_order, subquery};
 
@@ -80,6 +82,9 @@ const SUBQUERIES: Batch =
 const ALIASES: Batch =
     batch("Aliases", Strategy::Once, &[&[Rule::pass("RemoveRedundantAliases", aliases::remove_redundant)]]);
 
+const REUSE: Batch =
+    batch("Reuse", Strategy::OnceAtRoot, &[&[Rule::pass("MergeSubplans", repeated_aggregates::share)]]);
+
 const SHARE: Batch = batch(
     "Shared Plans",
     Strategy::OnceAtRoot,
@@ -111,8 +116,30 @@ const TIDY: Batch = batch("Tidy", Strategy::Once, &[&[PRUNE_COLUMNS, COLLAPSE_PR
 pub(crate) const PREPARE: Batch = batch(
     "Prepare",
     Strategy::Once,
-    &[&[Rule::pass("RewriteDistinctAggregates", distinct_aggregates::rewrite).required()]],
+    &[&[
+        Rule::pass("CollectForPython", python::collect_rows).required(),
+        Rule::pass("RewriteDistinctAggregates", distinct_aggregates::rewrite).required(),
+        Rule::pass("SubexpressionElimination", subexpressions::compute_once),
+    ]],
 );
+
+/// The names of the built-in rules, each with whether it can be excluded.
+pub fn rule_names() -> impl Iterator<Item = (&'static str, bool)> {
+    let batches = [
+        INLINE_CTE,
+        FINISH_ANALYSIS,
+        LOCAL_RELATION,
+        SUBQUERIES,
+        REUSE,
+        ALIASES,
+        SHARE,
+        INFER_FILTERS,
+        COST_BASED,
+        PREPARE,
+    ];
+    let rules = batches.into_iter().flat_map(|batch| batch.rules).chain(&[OPERATORS, EXPRESSIONS]).copied().flatten();
+    rules.map(|rule| (rule.name, !rule.required)).unique()
+}
 
 pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
     let rules = [OPERATORS, EXPRESSIONS, optimizer.extra_rules];
@@ -132,7 +159,7 @@ pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
     if plan.has(Features::SUBQUERY) {
         plan = SUBQUERIES.run(&plan, optimizer)?;
     }
-    plan = run(plan, &[&ALIASES, &operators])?;
+    plan = run(plan, &[&REUSE, &ALIASES, &operators])?;
     plan = run_then(plan, &SHARE, &operators)?;
     plan = run_then(plan, &INFER_FILTERS, &operators)?;
     plan = run_then(plan, &COST_BASED, &TIDY)?;

@@ -49,7 +49,7 @@ impl Optimizer<'_> {
             }
             ExplainMode::Rules => {
                 self.trace.start();
-                self.optimize(stages.analyzed)?;
+                self.physical(&self.optimize(stages.analyzed)?)?;
                 vec![("Rules", self.trace.finish()), optimized()]
             }
         };

@@ -21,6 +21,7 @@ mod validate;
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub use batches::rule_names;
 pub use driver::{Rewrite, Rule};
 pub use explain::{ExplainMode, Stages};
 use firesteel_plan::library::Task;

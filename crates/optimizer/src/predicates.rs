@@ -4,6 +4,8 @@ use firesteel_plan::expr::{ColumnMap, ColumnSet, Comparison, Features};
 use firesteel_plan::function::Kernel;
 use firesteel_plan::{Collation, Column, DataType, Expr, Op, Value, deep};
 
+use crate::rules::expressions::casts::widened;
+
 pub(crate) fn is_null_literal(expr: &Expr) -> bool {
     expr.as_literal().is_some_and(Value::is_null)
 }
@@ -27,6 +29,26 @@ pub(crate) fn propagates_null(expr: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+/// False only if no input can make `expr` raise an error.
+pub(crate) fn may_fail(expr: &Expr) -> bool {
+    let can_raise = |expr: &Expr| match expr.op() {
+        Op::Cast(_) => {
+            widened(expr).is_none() && *expr.data_type() != DataType::Double || expr.args()[0].data_type().is_string()
+        }
+        Op::Call(callee) => match (callee.function.name(), expr.data_type()) {
+            // The result has room for any operands unless its precision was capped.
+            ("+" | "-" | "*", DataType::Decimal(..DataType::MAX_PRECISION, _) | DataType::Double) => false,
+            (
+                "like" | "startswith" | "endswith" | "contains" | "substr" | "substring" | "coalesce" | "if" | "year",
+                _,
+            ) => false,
+            _ => true,
+        },
+        op => matches!(op, Op::Subquery(_) | Op::Python(_)),
+    };
+    expr.find(&can_raise).is_some()
 }
 
 /// The columns that cannot be NULL where `condition` holds, as Spark infers them.

@@ -31,7 +31,6 @@ pub(crate) fn plan_query(optimized: &Plan, optimizer: &Optimizer) -> Result<Phys
         optimizer,
         is_large: optimizer.prepare_estimates(&plan)?,
         forced_partitions: optimizer.settings.number(PARTITIONS).filter(|count| *count > 0),
-        repeated_subqueries: repeated_subqueries(&plan),
         shared: ColumnMap::default(),
         used_filters: ColumnSet::default(),
     };
@@ -51,23 +50,6 @@ pub(crate) fn plan_write(query: PhysicalPlan, job: Arc<WriteJob>) -> PhysicalPla
 fn over(input: PhysicalPlan, operator: Operator) -> PhysicalNode {
     let (output, partitions, estimated_rows) = (input.output.clone(), input.partitions, input.estimated_rows);
     PhysicalNode { operator, inputs: vec![input], output, partitions, subqueries: Vec::new(), estimated_rows }
-}
-
-fn repeated_subqueries(plan: &Plan) -> ColumnSet {
-    let (mut seen, mut repeated) = (ColumnSet::default(), ColumnSet::default());
-    for node in if plan.has(Features::SUBQUERY) { plan.walk() } else { Vec::new() } {
-        let mut own = ColumnSet::default();
-        for expr in node.node().exprs() {
-            expr.visit(&mut |expr| {
-                own.extend(expr.as_subquery().map(|(subquery, ..)| subquery.id));
-                expr.has(Features::SUBQUERY)
-            });
-        }
-        // These become several operators.
-        let is_split = matches!(node.node(), Node::Aggregate { .. } | Node::Window(_));
-        repeated.extend(own.into_iter().filter(|id| !seen.insert(*id) || is_split));
-    }
-    repeated
 }
 
 /// What the operators above need of a plan.
@@ -131,8 +113,7 @@ struct Planner<'a> {
     optimizer: &'a Optimizer<'a>,
     is_large: bool,
     forced_partitions: Option<usize>,
-    repeated_subqueries: ColumnSet,
-    /// Plans that are computed once, by id.
+    /// CTEs and scalar subqueries, which run once however often they appear, by id.
     shared: ColumnMap<PhysicalPlan>,
     /// The runtime filters that some scan has taken.
     used_filters: ColumnSet,
@@ -162,14 +143,11 @@ impl Planner<'_> {
             };
         };
         if !found.iter().any(|(id, _)| *id == subquery.id) {
-            let mut plan = match self.shared.get(&subquery.id) {
+            let plan = match self.shared.get(&subquery.id) {
                 Some(known) => known.clone(),
                 None => self.plan(&subquery.plan, Demand::default())?,
             };
-            if self.repeated_subqueries.contains(&subquery.id) {
-                self.shared.insert(subquery.id, plan.clone());
-                plan = PhysicalPlan::new(over(plan, Operator::Shared(subquery.id)));
-            }
+            self.shared.insert(subquery.id, plan.clone());
             found.push((subquery.id, plan));
         }
         Ok(Expr::new(Op::SubqueryResult(subquery.id), Vec::new(), expr.data_type().clone(), true))
@@ -183,9 +161,13 @@ impl Planner<'_> {
             Node::Filter(_) => step.demand.columns.as_ref().map(|above| above | &read_by(plan)),
             _ => None,
         };
-        let draws = !is_deterministic(plan) || matches!(plan.node(), Node::Sample(_));
+        let sees_order = match plan.node() {
+            Node::Sample(_) => true,
+            Node::Generate(generate) if generate.generator.has(Features::PYTHON) => true,
+            _ => !is_deterministic(plan),
+        };
         let offers = runtime_filters::below(plan, &step.demand.offers);
-        self.plan(&plan.inputs()[0], Demand { columns, ordered: step.demand.ordered || draws, offers })
+        self.plan(&plan.inputs()[0], Demand { columns, ordered: step.demand.ordered || sees_order, offers })
     }
 
     fn operators(&mut self, step: &Step) -> Result<PhysicalPlan> {

@@ -7,7 +7,7 @@ use firesteel_plan::{Column, Expr, Named, Node, Op, Plan, Result, deep};
 use super::expressions::boolean::remove_repeats;
 use crate::Optimizer;
 use crate::plans::{drops_unmatched, filtered, join_conjuncts, never_padded};
-use crate::predicates::{mirrored, required_columns, restricted_column, weakened};
+use crate::predicates::{may_fail, mirrored, required_columns, restricted_column, weakened};
 
 /// Adds `isnotnull` for each column that a condition needs, and carries restrictions across the keys of joins.
 ///
@@ -131,14 +131,7 @@ pub fn derive_from_disjunctions(plan: &Plan) -> Option<Plan> {
 
 /// A part that could fail is left out, since the parts before it may be what guards it.
 fn is_safe_on(condition: &Expr, table: &ColumnSet) -> bool {
-    let may_fail = |expr: &Expr| match expr.op() {
-        Op::Cast(_) => super::expressions::casts::widened(expr).is_none(),
-        Op::Call(callee) => {
-            !matches!(callee.function.name(), "like" | "startswith" | "endswith" | "contains" | "substr" | "substring")
-        }
-        op => matches!(op, Op::Subquery(_)),
-    };
-    condition.has(Features::COLUMN) && condition.reads_only(table) && condition.find(&may_fail).is_none()
+    condition.has(Features::COLUMN) && condition.reads_only(table) && !may_fail(condition)
 }
 
 /// The columns of each table that `plan` joins and passes on.

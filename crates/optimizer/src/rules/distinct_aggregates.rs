@@ -6,7 +6,7 @@ use firesteel_plan::{Column, DataType, Expr, Named, Node, Plan, Result};
 use itertools::Itertools;
 
 use crate::Optimizer;
-use crate::aggregates::{Steps, calls_in, is_distinct, merged, or_value_of_no_rows, rebuilt};
+use crate::aggregates::{InParts, Steps, calls_in, is_distinct, or_value_of_no_rows, rebuilt};
 use crate::plans::{columns_of, exprs_of, extended, list_of, named};
 
 pub fn rewrite(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
@@ -20,7 +20,7 @@ pub fn rewrite(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
         let (distinct, plain): (Vec<&Named>, Vec<&Named>) =
             steps.calls.iter().partition(|call| is_distinct(&call.expr));
         let calls = Calls { keys: columns_of(&steps.keys), distinct, plain };
-        let (inner, values) = match calls.in_one_grouping(&input, optimizer)? {
+        let (inner, values) = match calls.in_one_grouping(&input, optimizer) {
             Some(rewritten) => rewritten,
             None => calls.over_copies(&input, optimizer)?,
         };
@@ -41,23 +41,17 @@ type Rewritten = (Plan, ColumnMap<Expr>);
 impl Calls<'_> {
     /// If all DISTINCT calls read the same values, and the others can be merged from parts, it is enough to group
     /// by those values as well.
-    fn in_one_grouping(&self, input: &Plan, optimizer: &Optimizer) -> Result<Option<Rewritten>> {
-        let Ok(operands) = self.distinct.iter().map(|call| operands(&call.expr)).all_equal_value() else {
-            return Ok(None);
-        };
-        let mut values = ColumnMap::default();
-        for call in &self.plain {
-            let Some(value) = merged(&call.expr, call.column.expr(), optimizer)? else { return Ok(None) };
-            values.insert(call.column.id, value);
-        }
+    fn in_one_grouping(&self, input: &Plan, optimizer: &Optimizer) -> Option<Rewritten> {
+        let operands = self.distinct.iter().map(|call| operands(&call.expr)).all_equal_value().ok()?;
+        let InParts { parts, merged: mut values } = InParts::of(self.plain.iter().copied(), optimizer)?;
         let operands = operands.iter().map(|operand| named(operand, "_distinct")).collect_vec();
         let over = |call: &&Named| (call.column.id, over_operands(&call.expr, &operands, None));
         values.extend(self.distinct.iter().map(over));
         let keys = self.keys.iter().cloned().chain(columns_of(&operands)).unique().collect_vec();
-        let list = list_of(&keys).into_iter().chain(self.plain.iter().copied().cloned()).collect();
+        let list = [list_of(&keys), parts].concat();
         // With no key there would be a row even for no input.
         let grouping = if keys.is_empty() { vec![Expr::of(1)] } else { exprs_of(&keys) };
-        Ok(Some((extended(input, operands).aggregate(grouping, list), values)))
+        Some((extended(input, operands).aggregate(grouping, list), values))
     }
 
     /// Makes a copy of each row for each set of DISTINCT values, and one more for the other calls.

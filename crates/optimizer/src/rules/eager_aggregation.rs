@@ -1,13 +1,16 @@
-//! Aggregates one input of a join first, where that leaves the join far fewer rows.
+//! Aggregates in two steps, the first below a join or a ROLLUP, where that leaves them far fewer rows.
 
 use firesteel_plan::expr::{ColumnMap, ColumnSet, Features};
-use firesteel_plan::logical::{Join, JoinType};
+use firesteel_plan::logical::{Expand, Join, JoinType};
 use firesteel_plan::{Column, Expr, Named, Node, Plan, Result};
 use itertools::Itertools;
 
+use super::pruning::pick;
+use super::pushdown::shared_by_all;
 use crate::Optimizer;
-use crate::aggregates::{Steps, merged};
-use crate::plans::{add_columns, definitions, exprs_of, is_inner, list_of, map_own_subqueries};
+use crate::aggregates::{InParts, Steps};
+use crate::plans::{add_columns, columns_of, definitions, exprs_of, is_inner, list_of, map_own_subqueries};
+use crate::predicates::{is_exact, may_fail};
 
 /// Fewer rows than this are not worth a second aggregate.
 const MIN_ROWS: f64 = 50_000.0;
@@ -26,31 +29,57 @@ pub fn aggregate_below_joins(plan: &Plan, optimizer: &Optimizer) -> Result<Plan>
 }
 
 fn everywhere(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
-    let plan = aggregate_first(plan, optimizer)?.unwrap_or_else(|| plan.clone());
+    let plan = before_expand(plan, optimizer).or_else(|| before_join(plan, optimizer)).unwrap_or_else(|| plan.clone());
     let plan = plan.try_map_inputs(&mut |input| everywhere(input, optimizer))?;
     map_own_subqueries(&plan, &mut |subquery| everywhere(subquery, optimizer))
 }
 
-fn aggregate_first(plan: &Plan, optimizer: &Optimizer) -> Result<Option<Plan>> {
-    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return Ok(None) };
+/// Groups by all the keys of the grouping sets before each row is copied for every set.
+fn before_expand(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
+    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
+    let (Node::Expand(expand), [source]) = input.parts() else { return None };
+    let mut steps = Steps::of(grouping, list);
+    let unchanged = shared_by_all(expand);
+    let readable = unchanged.iter().map(|item| item.column.id).collect();
+    if plan.has(Features::NONDETERMINISTIC) || !steps.calls.iter().all(|call| call.expr.reads_only(&readable)) {
+        return None;
+    }
+    steps.calls.iter_mut().for_each(|call| call.expr = call.expr.substitute(&definitions(&unchanged)));
+    let positions = expand.output.iter().positions(|column| grouping.contains(&column.expr())).collect_vec();
+    let projections = expand.projections.iter().map(|row| pick(row, &positions)).collect_vec();
+    let keys = projections.iter().flatten().flat_map(Expr::columns).unique().cloned().collect_vec();
+    if keys.is_empty() || optimizer.estimate(source).rows < MIN_ROWS {
+        return None;
+    }
+    let split = InParts::of(&steps.calls, optimizer)?;
+    let parts = columns_of(&split.parts);
+    let grouped = source.aggregate(exprs_of(&keys), [list_of(&keys), split.parts.clone()].concat());
+    let projections = projections.into_iter().map(|row| [row, exprs_of(&parts)].concat()).collect();
+    let expand = Expand { projections, output: [pick(&expand.output, &positions), parts].concat() };
+    Some(grouped.then(Node::Expand(expand)).aggregate(grouping.clone(), split.results(&steps)))
+}
+
+fn before_join(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
+    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
     let (projected, joined) = match input.parts() {
         (Node::Project(projected), [joined]) => (definitions(projected), joined),
         _ => (ColumnMap::default(), input),
     };
-    let Node::Join(join) = joined.node() else { return Ok(None) };
+    let Node::Join(join) = joined.node() else { return None };
     if plan.has(Features::NONDETERMINISTIC | Features::PYTHON) {
-        return Ok(None);
+        return None;
     }
     let mut steps = Steps::of(grouping, list);
     for item in steps.keys.iter_mut().chain(&mut steps.calls) {
         item.expr = item.expr.substitute(&projected);
     }
-    for side in 0..2 {
-        if let Some(keys) = paying_keys(&steps, joined, join, side, optimizer) {
-            return with_side_grouped(&steps, joined, side, &keys, optimizer);
-        }
-    }
-    Ok(None)
+    let (side, keys) = (0..2).find_map(|side| Some((side, paying_keys(&steps, joined, join, side, optimizer)?)))?;
+    let split = InParts::of(&steps.calls, optimizer)?;
+    let mut inputs = joined.inputs().to_vec();
+    inputs[side] = inputs[side].aggregate(exprs_of(&keys), [list_of(&keys), split.parts.clone()].concat());
+    let parts = split.parts.iter().map(|part| Named::from(&part.column.with_nullable(true)));
+    let input = joined.with_inputs(inputs).project(steps.keys.iter().cloned().chain(parts).collect());
+    Some(input.aggregate(exprs_of(&columns_of(&steps.keys)), split.results(&steps)))
 }
 
 /// The columns to group one input by, if every call reads only that input and grouping it pays.
@@ -68,6 +97,10 @@ fn paying_keys(steps: &Steps, joined: &Plan, join: &Join, side: usize, optimizer
     if !steps.calls.iter().all(|call| call.expr.reads_only(&own) && (!is_padded || skips_padding(&call.expr))) {
         return None;
     }
+    // The calls will see rows that the join drops, which must not make the query fail.
+    if steps.calls.iter().any(|call| call.expr.args().iter().any(may_fail)) {
+        return None;
+    }
     let mut needed = ColumnSet::default();
     steps.keys.iter().map(|key| &key.expr).chain(&join.condition).for_each(|expr| add_columns(expr, &mut needed));
     let keys = input.output().iter().filter(|column| needed.contains(&column.id)).cloned().collect_vec();
@@ -75,30 +108,6 @@ fn paying_keys(steps: &Steps, joined: &Plan, join: &Join, side: usize, optimizer
     let pays = before.rows >= MIN_ROWS
         && before.groups(&exprs_of(&keys)) * MIN_REDUCTION <= before.rows
         && optimizer.estimate(joined).rows >= before.rows * MIN_SURVIVING;
-    let is_exact = keys.iter().all(|key| crate::predicates::is_exact(&key.data_type));
+    let is_exact = keys.iter().all(|key| is_exact(&key.data_type));
     (pays && is_exact && !keys.is_empty()).then_some(keys)
-}
-
-fn with_side_grouped(
-    steps: &Steps,
-    joined: &Plan,
-    side: usize,
-    keys: &[Column],
-    optimizer: &Optimizer,
-) -> Result<Option<Plan>> {
-    let (mut list, mut values) = (list_of(keys), ColumnMap::default());
-    for call in &steps.calls {
-        let part = call.expr.alias(call.column.name.clone());
-        let Some(value) = merged(&call.expr, part.column.with_nullable(true).expr(), optimizer)? else {
-            return Ok(None);
-        };
-        values.insert(call.column.id, value);
-        list.push(part);
-    }
-    let parts = list[keys.len()..].iter().map(|part| Named::from(&part.column.with_nullable(true))).collect_vec();
-    let mut inputs = joined.inputs().to_vec();
-    inputs[side] = inputs[side].aggregate(exprs_of(keys), list);
-    let input = joined.with_inputs(inputs).project([steps.keys.clone(), parts].concat());
-    let results = steps.results.iter().map(|item| item.with_expr(item.expr.substitute(&values))).collect();
-    Ok(Some(input.aggregate(steps.keys.iter().map(|key| key.column.expr()).collect(), results)))
 }

@@ -112,7 +112,7 @@ impl Passage {
 }
 
 /// The output columns that every projection computes in the same way.
-fn shared_by_all(expand: &Expand) -> Vec<Named> {
+pub fn shared_by_all(expand: &Expand) -> Vec<Named> {
     let item = |(at, column): (usize, &firesteel_plan::Column)| {
         let expr = expand.projections.iter().map(|projection| &projection[at]).all_equal_value().ok()?;
         Some(Named { expr: expr.clone(), column: column.clone() })

@@ -40,7 +40,6 @@ pub fn combine_concats(expr: &Expr, _: &Optimizer) -> Option<Expr> {
 /// `named_struct('a', x, 'b', y).a` becomes `x`.
 pub fn field_of_new_struct(expr: &Expr, _: &Optimizer) -> Option<Expr> {
     let (Op::GetField(position), [built]) = expr.parts() else { return None };
-    let DataType::Struct(fields) = built.data_type() else { return None };
-    let args = built.args_of("named_struct").or(built.args_of("struct"))?;
-    args.get(if args.len() == fields.len() { *position } else { 2 * position + 1 }).cloned()
+    let args = built.args_of("named_struct").or(built.args_of("$struct"))?;
+    args.get(2 * position + 1).cloned()
 }
