@@ -1,19 +1,41 @@
 //! Time zones, named as Java names them.
 
+use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use itertools::Either;
 use jiff::tz::{AmbiguousOffset, Offset};
+use parking_lot::RwLock;
 
-use crate::calendar::{DAYS_PER_CYCLE, MICROS_PER_SECOND, split_day};
+use crate::calendar::{DAYS_PER_CYCLE, MICROS_PER_DAY, MICROS_PER_SECOND, split_day};
 use crate::{Result, error};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct TimeZone {
     name: Arc<str>,
     rules: jiff::tz::TimeZone,
     fixed_seconds: Option<i32>,
+    /// Empty for a fixed offset.
+    windows: &'static [Window],
 }
+
+/// The offsets in a stretch of `2^WINDOW_BITS` microseconds (51 days), so that a lookup needs no search.
+#[derive(Clone, Copy)]
+struct Window {
+    /// `None` if the offset changes more than once.
+    change: Option<i64>,
+    before: i32,
+    after: i32,
+}
+
+const WINDOW_BITS: u32 = 42;
+/// From 1900 to 2100.
+const WINDOWS: Range<i64> = -503..933;
+
+/// The regions used so far, of which there are a few hundred at most.
+static REGIONS: LazyLock<RwLock<HashMap<String, TimeZone>>> = LazyLock::new(RwLock::default);
 
 const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires \
     ART=Africa/Cairo AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare \
@@ -24,7 +46,7 @@ const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/A
 
 impl TimeZone {
     pub fn utc() -> Self {
-        Self { name: "UTC".into(), rules: jiff::tz::TimeZone::UTC, fixed_seconds: Some(0) }
+        Self { name: "UTC".into(), rules: jiff::tz::TimeZone::UTC, fixed_seconds: Some(0), windows: &[] }
     }
 
     /// [`Self::utc`] without an allocation.
@@ -39,6 +61,9 @@ impl TimeZone {
     }
 
     pub fn parse(name: &str) -> Result<Self> {
+        if let Some(region) = REGIONS.read().get(name) {
+            return Ok(region.clone());
+        }
         let id = SHORT_IDS.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).unwrap_or(name);
         let rules = match parse_offset(id) {
             Some(seconds) => Offset::from_seconds(seconds).ok().map(jiff::tz::TimeZone::fixed),
@@ -55,7 +80,12 @@ impl TimeZone {
         })?;
         let never_changes = rules.following(jiff::Timestamp::MIN).next().is_none();
         let fixed_seconds = never_changes.then(|| rules.to_offset(jiff::Timestamp::UNIX_EPOCH).seconds());
-        Ok(Self { name: name.into(), rules, fixed_seconds })
+        let zone = Self { name: name.into(), rules, fixed_seconds, windows: &[] };
+        if never_changes {
+            return Ok(zone);
+        }
+        let with_windows = || Self { windows: windows_of(&zone.rules).leak(), ..zone };
+        Ok(REGIONS.write().entry(name.to_owned()).or_insert_with(with_windows).clone())
     }
 
     pub fn name(&self) -> &str {
@@ -89,13 +119,23 @@ impl TimeZone {
     /// Seconds east of UTC at an instant.
     #[inline]
     pub fn offset_at(&self, micros: i64) -> i32 {
-        self.fixed_seconds.unwrap_or_else(|| self.rules.to_offset(within_rules(micros)).seconds())
+        self.known_offset(micros).unwrap_or_else(|| self.rules.to_offset(within_rules(micros)).seconds())
+    }
+
+    #[inline]
+    fn known_offset(&self, micros: i64) -> Option<i32> {
+        self.fixed_seconds.or_else(|| {
+            let window = self.windows.get(((micros >> WINDOW_BITS) - WINDOWS.start) as usize)?;
+            Some(if micros < window.change? { window.before } else { window.after })
+        })
     }
 
     /// Seconds east of UTC at a wall-clock time. In a gap or an overlap this is the offset before the change.
     #[inline]
     pub fn offset_at_local(&self, local_micros: i64) -> i32 {
-        self.fixed_seconds.unwrap_or_else(|| {
+        let [before, after] =
+            [-MICROS_PER_DAY, MICROS_PER_DAY].map(|by| self.known_offset(local_micros.saturating_add(by)));
+        before.filter(|_| before == after).unwrap_or_else(|| {
             match self.rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(within_rules(local_micros))).offset() {
                 AmbiguousOffset::Unambiguous { offset } => offset.seconds(),
                 AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => before.seconds(),
@@ -129,6 +169,27 @@ impl TimeZone {
     }
 }
 
+impl fmt::Debug for TimeZone {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+fn windows_of(rules: &jiff::tz::TimeZone) -> Vec<Window> {
+    let start = within_rules(WINDOWS.start << WINDOW_BITS);
+    let mut offset = rules.to_offset(start).seconds();
+    let mut changes =
+        rules.following(start).map(|change| (change.timestamp().as_microsecond(), change.offset())).peekable();
+    let window = |number: i64| {
+        let (before, mut count, mut first) = (offset, 0, i64::MAX);
+        while let Some((at, next)) = changes.next_if(|(at, _)| at >> WINDOW_BITS <= number) {
+            (offset, count, first) = (next.seconds(), count + 1, first.min(at));
+        }
+        Window { change: (count < 2).then_some(first), before, after: offset }
+    };
+    WINDOWS.map(window).collect()
+}
+
 /// An instant that jiff can hold and that has the same offset: far-future rules repeat with the calendar.
 fn within_rules(micros: i64) -> jiff::Timestamp {
     const CYCLE: i64 = DAYS_PER_CYCLE * 86_400;
@@ -160,5 +221,25 @@ pub fn parse_offset(id: &str) -> Option<i32> {
         "+" => Some(seconds),
         "-" => Some(-seconds),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_agree_with_the_rules() {
+        for name in ["America/Los_Angeles", "Africa/Casablanca", "Pacific/Apia", "Australia/Lord_Howe"] {
+            let zone = TimeZone::parse(name).unwrap();
+            let plain = TimeZone { windows: &[], ..zone.clone() };
+            for change in zone.rules.following(jiff::Timestamp::MIN).take(400) {
+                for step in (-30..30).map(|hours| hours * 3600 * MICROS_PER_SECOND).chain([-1]) {
+                    let micros = change.timestamp().as_microsecond() + step;
+                    assert_eq!(zone.offset_at(micros), plain.offset_at(micros), "{name} {micros}");
+                    assert_eq!(zone.offset_at_local(micros), plain.offset_at_local(micros), "{name} {micros}");
+                }
+            }
+        }
     }
 }

@@ -1,11 +1,11 @@
-//! Sorts the elements of arrays.
+//! Sorts and shuffles the elements of arrays.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::Int32Type;
-use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, param};
+use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Style, Volatility, param};
 use firesteel_plan::library::{Program, Scope};
 use firesteel_plan::text::literal_in_plan;
 use firesteel_plan::{Batch, Call, Callee, DataType, Expr, Function, Result, TimeZone, Value, Vector, fail};
@@ -14,8 +14,10 @@ use super::keys::{Key, Keys};
 use super::lambda::{FUNC, Lambda, exactly, item_parameters, require_collections, with_lambdas};
 use super::lists::{Lists, Picked, gather};
 use super::typing::{ARRAY, any, item_type, require_orderable};
-use crate::mismatch;
+use crate::misc::generators::{Bits, Twister};
+use crate::misc::random::seed;
 use crate::rows::valid_rows;
+use crate::{eval, mismatch};
 
 /// How Spark prints the comparator that it supplies.
 const DEFAULT_COMPARATOR: &str = "lambdafunction((IF(((_ IS NULL) AND (_ IS NULL)), 0, (IF((_ IS NULL), 1, \
@@ -62,6 +64,19 @@ pub static FUNCTIONS: &[Function] = &[
             ("array_sort(array(1, 3, 2), (a, b) -> b - a)", "[3, 2, 1]"),
         ],
         kernel: Kernel::Lazy(array_sort),
+        ..Function::DEFAULT
+    },
+    Function {
+        names: &["shuffle"],
+        params: &[ARRAY, param("seed", Accepts::Integral).optional().constant()],
+        volatility: Volatility::Nondeterministic,
+        notation: Notation::With(|_, args, style| match (style, args) {
+            (Style::Plan, [array, seed]) => format!("shuffle({array}, Some({seed}))"),
+            _ => format!("shuffle({})", args[0]),
+        }),
+        doc: "The elements in a random order.",
+        examples: &[("shuffle(array(1, 2, 3, 4, 5), -7)", "[5, 2, 1, 3, 4]")],
+        kernel: Kernel::Lazy(shuffle),
         ..Function::DEFAULT
     },
 ];
@@ -116,6 +131,20 @@ fn array_sort(call: &Call, scope: &Scope) -> Result<Box<dyn Program>> {
             positions.sort_by_key(|at| (keys.get(*at) == Key::Null, keys.get(*at)));
         }),
     })
+}
+
+fn shuffle(call: &Call, scope: &Scope) -> Result<Box<dyn Program>> {
+    let (mut input, mut random) = (eval::compile(&call.args[0], scope)?, Twister::new(seed(call, 1, scope)));
+    Ok(Box::new(move |batch: &Batch| {
+        let lists = Lists::of(&input.run(batch)?);
+        let mut picked = lists.pick_all(batch.rows)?;
+        for row in 0..batch.rows {
+            let range = picked.range(row);
+            let positions = &mut picked.positions[range];
+            (0..positions.len()).for_each(|at| positions.swap(at, random.below(at as u32 + 1) as usize));
+        }
+        Ok(picked.take_from(&lists.items)?.into())
+    }))
 }
 
 struct Comparator<'a> {
