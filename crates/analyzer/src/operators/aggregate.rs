@@ -1,0 +1,130 @@
+//! GROUP BY: what its terms refer to.
+
+use std::rc::Rc;
+
+use firesteel_plan::expr::Features;
+use firesteel_plan::{DataType, Expr, Named, Result, fail};
+use firesteel_syntax::{Kind, Term};
+
+use super::grouping_sets::GroupingSets;
+use super::project::SelectList;
+use crate::Analyzer;
+use crate::checks::{aggregates_in, check_row_wise};
+use crate::resolved::Resolved;
+use crate::scope::Scope;
+use crate::terms::is_star;
+
+impl Analyzer<'_> {
+    pub(super) fn aggregate(&mut self, grouping: &[Term], terms: &[Term], input: &Resolved) -> Result<Resolved> {
+        let mut scope = Scope::over(input);
+        let list = self.select_list(terms, &scope)?;
+        if self.settings().flag("spark.sql.groupByAliases", true) {
+            let aliases = Rc::make_mut(&mut scope.aliases);
+            aliases.is_for_grouping = true;
+            list.items.iter().filter(|item| item.is_alias()).for_each(|item| aliases.add(item));
+        }
+        let has_position = grouping.iter().flat_map(Term::walk).any(|term| self.group_position(term).is_some());
+        if has_position && terms.iter().any(is_star) {
+            fail!(Analysis, "STAR_GROUP_BY_POS", "GROUP BY cannot use positions in a select list that has a `*`.");
+        }
+        let (keys, sets) = if self.is_all(grouping, &scope) {
+            (group_by_all(&list)?, None)
+        } else if grouping.iter().any(|term| matches!(term.kind(), Kind::Grouping(_))) {
+            let GroupingSets { keys, sets } = self.grouping_sets(grouping, &list, &scope)?;
+            (keys, Some(sets))
+        } else {
+            (self.group_keys(grouping, &list, &scope)?, None)
+        };
+        keys.iter().try_for_each(|key| check_key(key, &list))?;
+        self.finish_aggregation(keys, sets, list, &scope, input)
+    }
+
+    /// Whether `terms` is the keyword ALL, which any column or alias of that name overrides.
+    pub(super) fn is_all(&self, terms: &[Term], scope: &Scope) -> bool {
+        let [term] = terms else { return false };
+        let Kind::Attribute { name, plan_id: None, .. } = term.kind() else { return false };
+        matches!(&name[..], [word] if word.eq_ignore_ascii_case("all"))
+            && matches!(self.column(name, scope, &Ok), Ok(None))
+            && scope.aliases.called(&name[0], self.settings()).is_empty()
+    }
+
+    fn group_position(&self, term: &Term) -> Option<i32> {
+        let Kind::Ordinal(position) = term.kind() else { return None };
+        self.settings().flag("spark.sql.groupByOrdinal", true).then_some(*position)
+    }
+
+    pub(super) fn group_keys(&mut self, terms: &[Term], list: &SelectList, scope: &Scope) -> Result<Vec<Expr>> {
+        let mut keys = Vec::new();
+        for term in terms {
+            match self.group_position(term) {
+                Some(position) => keys.push(key_at(position, &list.items).map_err(|error| error.at(term.span()))?),
+                None => keys.extend(self.terms(std::slice::from_ref(term), scope)?),
+            }
+        }
+        Ok(keys)
+    }
+}
+
+fn key_at(position: i32, items: &[Named]) -> Result<Expr> {
+    let Some(item) = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?)) else {
+        fail!(
+            Analysis,
+            "GROUP_BY_POS_OUT_OF_RANGE",
+            "GROUP BY {index} is not a position in a select list of {size} items.",
+            index = position,
+            size = items.len()
+        );
+    };
+    if item.expr.has(Features::AGGREGATE) {
+        fail!(
+            Analysis,
+            "GROUP_BY_POS_AGGREGATE",
+            "GROUP BY {index} refers to {aggExpr}, which aggregates.",
+            index = position,
+            aggExpr = item.expr.quoted()
+        );
+    }
+    Ok(item.expr.clone())
+}
+
+/// Every item that does not aggregate.
+fn group_by_all(list: &SelectList) -> Result<Vec<Expr>> {
+    let exprs = list.items.iter().map(|item| &item.expr);
+    let keys: Vec<Expr> = exprs.clone().filter(|expr| !expr.has(Features::AGGREGATE)).cloned().collect();
+    let has_bare_column = |expr: &Expr| {
+        let rest = expr.replace(&mut |part| part.is_aggregate().then(|| Expr::null(part.data_type().clone())));
+        !rest.reads_only(&list.lateral)
+    };
+    if keys.is_empty() && exprs.clone().any(has_bare_column) {
+        fail!(Analysis, "UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL cannot tell what to group by here; list the keys.");
+    }
+    Ok(keys)
+}
+
+fn check_key(key: &Expr, list: &SelectList) -> Result<()> {
+    if list.uses_lateral(key) {
+        fail!(
+            Analysis,
+            "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
+            "GROUP BY cannot refer to an item that uses an alias from the same select list."
+        );
+    }
+    if !aggregates_in(key).is_empty() {
+        fail!(
+            Analysis,
+            "GROUP_BY_AGGREGATE",
+            "Rows cannot be grouped by {sqlExpr}, which aggregates.",
+            sqlExpr = key.quoted()
+        );
+    }
+    if key.data_type().any(&|part| matches!(part, DataType::Variant | DataType::Geometry(_) | DataType::Geography(_))) {
+        fail!(
+            Analysis,
+            "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+            "Rows cannot be grouped by {sqlExpr}, since values of {dataType} cannot be compared.",
+            sqlExpr = key.quoted(),
+            dataType = key.data_type().quoted()
+        );
+    }
+    check_row_wise("Aggregate", key)
+}
