@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 
-use crate::{Batch, DataType, Field, Result, Settings, Value};
+use crate::{Batch, DataType, Error, Field, Result, Settings, Value, error};
 
 pub trait Sources: Send + Sync {
     /// Finds the schema, by inference unless one is given, and the partition columns.
@@ -34,6 +34,36 @@ pub trait Sources: Send + Sync {
 /// Reader and writer options. Keys are in lower case.
 pub type Options = BTreeMap<String, String>;
 
+/// Typed access to [`Options`], by names in any case.
+pub trait OptionValues {
+    fn text(&self, name: &str) -> Option<&str>;
+
+    fn flag(&self, name: &str, default: bool) -> Result<bool> {
+        let value = self.text(name).map(str::to_lowercase);
+        value.map_or(Ok(default), |value| value.parse().map_err(|_| invalid_option(name, &value, "true or false")))
+    }
+
+    fn number<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name).map(|value| value.parse().map_err(|_| invalid_option(name, value, "a number"))).transpose()
+    }
+
+    /// Fails if one of these options, which Spark has and Firesteel lacks, is set to anything but false.
+    fn refuse(&self, names: &[&str]) -> Result<()> {
+        let is_set = |name: &&&str| self.text(name).is_some_and(|value| !value.eq_ignore_ascii_case("false"));
+        names.iter().find(is_set).map_or(Ok(()), |name| Err(Error::not_built(format_args!("the option {name}"))))
+    }
+}
+
+impl OptionValues for Options {
+    fn text(&self, name: &str) -> Option<&str> {
+        self.get(&name.to_lowercase()).map(String::as_str)
+    }
+}
+
+pub fn invalid_option(name: &str, value: &str, expected: &str) -> Error {
+    error!(IllegalArgument, "", "The option {name} must be {expected}, not '{value}'.")
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct ReadRequest {
     pub format: String,
@@ -58,6 +88,9 @@ pub struct FileRelation {
     pub table: Option<String>,
     pub settings: Settings,
 }
+
+/// In a field's metadata: the value, cast to STRING, that the column has in files that lack it.
+pub const MISSING_VALUE: &str = "__missing_value";
 
 /// Marks the field that describes each row's file.
 const FILE_METADATA: &str = "__file_source_metadata_col";

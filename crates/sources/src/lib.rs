@@ -2,49 +2,64 @@
 //!
 //! Everything here is synchronous. It knows nothing of plans, of the catalog, or of how tasks are scheduled.
 
+mod adapt;
+mod errors;
+mod format;
+mod listing;
+mod parquet;
+mod rebase;
+mod relation;
 mod scan;
+mod schema;
 mod write;
 
 use firesteel_plan::sources::{FileRelation, ReadRequest, Sources, Split, Statistics, WriteJob, WriteRequest};
-use firesteel_plan::{Batch, Error, Result, Settings};
+use firesteel_plan::{Batch, Result, Settings};
 
+pub use listing::{local_path, partition_folder};
 pub use scan::{ScanRequest, Scanner};
 pub use write::TaskWriter;
 
 /// Files on the local file system.
 #[derive(Default)]
-pub struct FileSources;
+pub struct FileSources {
+    writes: write::Writes,
+    samples: scan::Samples,
+}
 
 impl FileSources {
     pub fn new() -> Self {
-        Self
+        Self::default()
     }
 }
 
 impl Sources for FileSources {
-    fn resolve(&self, request: ReadRequest, _: &Settings) -> Result<FileRelation> {
-        Err(Error::not_built(request.format))
+    fn resolve(&self, request: ReadRequest, settings: &Settings) -> Result<FileRelation> {
+        relation::resolve(request, settings)
     }
 
-    fn splits(&self, relation: &FileRelation, _: &Settings) -> Result<Vec<Split>> {
-        Err(Error::not_built(&relation.format))
+    fn splits(&self, relation: &FileRelation, settings: &Settings) -> Result<Vec<Split>> {
+        relation::splits(relation, settings)
     }
 
-    fn statistics(&self, relation: &FileRelation, _: &[Split]) -> Result<Statistics> {
-        Err(Error::not_built(&relation.format))
+    fn statistics(&self, relation: &FileRelation, splits: &[Split]) -> Result<Statistics> {
+        relation::statistics(relation, splits)
     }
 
-    fn sample(&self, _: &FileRelation, _: &[Split], _: &[usize]) -> Result<Option<Batch>> {
-        Ok(None)
+    fn sample(&self, relation: &FileRelation, splits: &[Split], positions: &[usize]) -> Result<Option<Batch>> {
+        // A damaged file is for the scan to report, or to skip.
+        Ok(self.samples.of(relation, splits, positions).ok().flatten())
     }
 
-    fn begin_write(&self, request: WriteRequest, _: &Settings) -> Result<Option<WriteJob>> {
-        Err(Error::not_built(request.format))
+    fn begin_write(&self, request: WriteRequest, settings: &Settings) -> Result<Option<WriteJob>> {
+        self.writes.begin(request, settings)
     }
 
-    fn commit(&self, job: &WriteJob, _: &[String]) -> Result<()> {
-        Err(Error::not_built(&job.request.format))
+    fn commit(&self, job: &WriteJob, messages: &[String]) -> Result<()> {
+        self.writes.commit(job, messages)
     }
 
-    fn abort(&self, _: &WriteJob) {}
+    fn abort(&self, job: &WriteJob) {
+        self.writes.abort(job);
+    }
 }

@@ -1,0 +1,133 @@
+//! Parsed footers, kept for as long as their files stay the same.
+
+use std::fs::File;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use arrow::datatypes::SchemaRef;
+use firesteel_plan::sources::{DataFile, FileRelation};
+use firesteel_plan::{Result, error};
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
+
+use crate::adapt::Adapter;
+use crate::errors::{guarded, io_failure};
+use crate::rebase::Rebase;
+
+const MOST_KEPT_BYTES: usize = 128 << 20;
+
+static KEPT: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
+
+#[derive(Default)]
+struct Kept {
+    by_path: HashMap<String, Arc<Footer>>,
+    bytes: usize,
+}
+
+pub struct Footer {
+    pub metadata: Arc<ParquetMetaData>,
+    /// The arrays that decoding gives, one field for each top-level column.
+    pub schema: SchemaRef,
+    /// For each top-level column, its leaf if it is flat.
+    pub flat_leaves: Vec<Option<usize>>,
+    /// For each leaf, the estimate of its distinct values.
+    pub distinct: Vec<OnceLock<Option<f64>>>,
+    with_page_index: OnceLock<Option<ParquetMetaData>>,
+    version: (u64, i128),
+}
+
+impl Footer {
+    pub fn of(file: &DataFile) -> Result<Arc<Self>> {
+        let version = (file.size, file.modified_nanos);
+        if let Some(footer) = KEPT.lock().by_path.get(&file.path).filter(|footer| footer.version == version) {
+            return Ok(footer.clone());
+        }
+        let handle = File::open(&file.path).map_err(io_failure)?;
+        let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&handle)).map_err(|error| {
+            let reason = &error.message;
+            error!(Spark, "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "It is not Parquet, or is cut short: {reason}")
+        })?;
+        let footer = Arc::new(Self::new(metadata, version)?);
+        let mut kept = KEPT.lock();
+        if kept.bytes > MOST_KEPT_BYTES {
+            *kept = Kept::default();
+        }
+        kept.bytes += footer.metadata.memory_size();
+        kept.by_path.insert(file.path.clone(), footer.clone());
+        Ok(footer)
+    }
+
+    fn new(metadata: ParquetMetaData, version: (u64, i128)) -> Result<Self> {
+        let leaves = metadata.file_metadata().schema_descr();
+        let schema = super::schema::decoded_schema(leaves)?;
+        let mut flat_leaves = vec![None; schema.fields().len()];
+        for (at, leaf) in leaves.columns().iter().enumerate() {
+            let is_flat = leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0;
+            if let Some(slot) = flat_leaves.get_mut(leaves.get_column_root_idx(at)) {
+                *slot = is_flat.then_some(at);
+            }
+        }
+        let distinct = vec![OnceLock::new(); leaves.num_columns()];
+        Ok(Self {
+            metadata: Arc::new(metadata),
+            schema,
+            flat_leaves,
+            distinct,
+            with_page_index: OnceLock::new(),
+            version,
+        })
+    }
+
+    pub fn property(&self, key: &str) -> Option<&str> {
+        let pairs = self.metadata.file_metadata().key_value_metadata()?;
+        pairs.iter().find(|pair| pair.key == key).map(|pair| pair.value.as_deref().unwrap_or_default())
+    }
+
+    /// The same metadata with the statistics and places of pages, if the file has them.
+    pub fn page_index(&self, file: &File) -> Option<&ParquetMetaData> {
+        let read = || {
+            let reader = ParquetMetaDataReader::new_with_metadata(ParquetMetaData::clone(&self.metadata));
+            let mut reader = reader.with_page_index_policy(PageIndexPolicy::Optional);
+            reader.read_page_indexes(file).and_then(|()| reader.finish())
+        };
+        self.with_page_index.get_or_init(|| guarded(read).ok()).as_ref()
+    }
+
+    pub fn adapter(&self, relation: &FileRelation) -> Result<Adapter> {
+        let FileRelation { options, settings, .. } = relation;
+        let rebase = |option: &str, marks| match Rebase::of_file(|key| self.property(key), marks, settings) {
+            Some(rebase) => Ok(rebase),
+            None => Rebase::configured(option, &format!("spark.sql.parquet.{option}InRead"), options, settings),
+        };
+        Ok(Adapter {
+            case_sensitive: settings.case_sensitive(),
+            rebase: rebase("datetimeRebaseMode", ("org.apache.spark.legacyDateTime", "3.0.0"))?,
+            int96_rebase: rebase("int96RebaseMode", ("org.apache.spark.legacyINT96", "3.1.0"))?,
+        })
+    }
+
+    /// The top-level column with this name.
+    pub fn find(&self, name: &str, adapter: &Adapter) -> Result<Option<usize>> {
+        adapter.find(self.schema.fields().iter().map(|field| field.name().as_str()), name)
+    }
+}
+
+pub fn chunk_range(chunk: &ColumnChunkMetaData) -> Range<u64> {
+    let data = chunk.data_page_offset();
+    // Some writers give zero for a page that is absent.
+    let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0 && (*offset < data || data == 0));
+    let start = dictionary.unwrap_or(data).max(0) as u64;
+    start..start + chunk.compressed_size().max(0) as u64
+}
+
+/// A row group belongs to the split that has this byte.
+pub fn group_start(group: &RowGroupMetaData) -> u64 {
+    group.columns().first().map_or(0, |chunk| chunk_range(chunk).start)
+}
+
+pub fn group_rows(group: &RowGroupMetaData) -> usize {
+    group.num_rows().max(0) as usize
+}

@@ -1,0 +1,107 @@
+//! Putting staged files in their place.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use firesteel_plan::Result;
+use firesteel_plan::sources::{Replaces, SaveMode, WriteJob};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+use super::journal::{self, Journal, RESERVED, SUCCESS};
+use super::{Layout, TaskWriter, already_exists, single};
+use crate::errors::write_failure;
+use crate::listing::parse_folder;
+
+/// `files` are relative to the staging folder.
+pub fn publish(job: &WriteJob, mut files: Vec<PathBuf>) -> Result<()> {
+    let (target, staging) = (Path::new(&job.request.path), Path::new(&job.staging));
+    let failed = |reason| write_failure(target, reason);
+    let layout = Layout::new(&job.request, &job.settings)?;
+    if layout.is_single_file {
+        return swap_in(job, &single::assemble(job, &layout.encoder, &files)?);
+    }
+    let is_new = staging.parent() != Some(target);
+    if files.is_empty() && layout.partitions.is_empty() && (is_new || job.request.mode != SaveMode::Append) {
+        files = TaskWriter::new(job, 0)?.write_empty_file()?;
+    }
+    if is_new {
+        File::create(staging.join(SUCCESS)).and_then(|_| journal::sync_parents(staging, &files)).map_err(failed)?;
+        // Writers that race to make the folder take turns, and the later ones join it.
+        let _lock = journal::lock_for_writing(staging.parent().unwrap_or(staging)).map_err(failed)?;
+        if !target.is_dir() || matches!(job.request.mode, SaveMode::ErrorIfExists | SaveMode::Ignore) {
+            return swap_in(job, staging);
+        }
+    }
+    merge(job, files).map_err(failed)
+}
+
+/// Makes `staged` the target in one step.
+fn swap_in(job: &WriteJob, staged: &Path) -> Result<()> {
+    let target = Path::new(&job.request.path);
+    let moved = match (target.exists(), job.request.mode) {
+        (true, SaveMode::Ignore) => return Ok(()),
+        (true, SaveMode::ErrorIfExists | SaveMode::Append) => return Err(already_exists(target)),
+        (true, _) if target.is_dir() || staged.is_dir() => {
+            let exchanged = renameat_with(CWD, staged, CWD, target, RenameFlags::EXCHANGE).map_err(io::Error::from);
+            exchanged.and_then(|()| if staged.is_dir() { Ok(()) } else { fs::remove_file(staged) })
+        }
+        _ => fs::rename(staged, target),
+    };
+    moved
+        .and_then(|()| journal::sync(target.parent().unwrap_or(target)))
+        .map_err(|reason| write_failure(target, reason))
+}
+
+fn merge(job: &WriteJob, files: Vec<PathBuf>) -> io::Result<()> {
+    let target = Path::new(&job.request.path);
+    let _lock = journal::lock_for_writing(target)?;
+    let journal = plan(job, files)?;
+    let staging = target.join(&journal.staging);
+    fs::rename(&job.staging, &staging)?;
+    journal.steps().iter().try_for_each(|step| journal.run(target, step))?;
+    fs::remove_dir_all(staging)
+}
+
+fn plan(job: &WriteJob, added: Vec<PathBuf>) -> io::Result<Journal> {
+    let mut removed = Vec::new();
+    if job.request.mode == SaveMode::Overwrite {
+        files_under(Path::new(&job.request.path), Path::new(""), &mut removed)?;
+        let written: BTreeSet<_> = added.iter().filter_map(|file| file.parent()).collect();
+        removed.retain(|file| match &job.request.replaces {
+            Replaces::Partitions(values) => is_in_partition(file, values, job),
+            Replaces::WrittenPartitions if !job.request.partition_by.is_empty() => {
+                file.ancestors().any(|folder| written.contains(folder))
+            }
+            _ => true,
+        });
+    }
+    Ok(Journal { staging: Path::new(&job.staging).file_name().unwrap_or_default().into(), added, removed })
+}
+
+fn is_in_partition(file: &Path, values: &[(String, Option<String>)], job: &WriteJob) -> bool {
+    let folders = file.parent().into_iter().flatten().filter_map(|name| parse_folder(&name.to_string_lossy()));
+    let folders: Vec<_> = folders.collect();
+    values.iter().all(|(column, value)| {
+        let value = value.as_ref().filter(|value| !value.is_empty());
+        folders.iter().any(|(name, held)| job.settings.same_name(name, column) && held.as_ref() == value)
+    })
+}
+
+/// Links count as files, so that an overwrite never reaches outside its folder.
+fn files_under(root: &Path, folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in root.join(folder).read_dir()? {
+        let entry = entry?;
+        let path = folder.join(entry.file_name());
+        if entry.file_name().to_string_lossy().starts_with(RESERVED) || path == Path::new(SUCCESS) {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            files_under(root, &path, found)?;
+        } else {
+            found.push(path);
+        }
+    }
+    Ok(())
+}
