@@ -16,7 +16,7 @@ use tonic::server::{Grpc, NamedService};
 use tonic::transport::server::{Server, TcpIncoming};
 use tonic::{Code, Request, Response, Status, Streaming};
 
-use crate::{Failure, MAX_MESSAGE_BYTES, Service};
+use crate::{Failure, MAX_MESSAGE_BYTES, Service, Transport};
 
 /// The most that one call may upload, in all its messages.
 const MAX_UPLOAD_BYTES: usize = 2 << 30;
@@ -96,7 +96,7 @@ impl tonic::server::StreamingService<Bytes> for Call {
     fn call(&mut self, request: Request<Streaming<Bytes>>) -> Self::Future {
         let (service, path) = (self.service.clone(), self.path.clone());
         Box::pin(async move {
-            let replies = service.call(&path, &receive(request.into_inner()).await?);
+            let replies = service.call(&path, &receive(request.into_inner()).await?, Transport::Socket);
             let status = |failure: Failure| Status::with_details(Code::Internal, failure.message, failure.details);
             Ok(Response::new(replies.map_ok(|reply| reply.message).map_err(status).boxed()))
         })

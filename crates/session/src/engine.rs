@@ -8,6 +8,7 @@ use firesteel_plan::backend::{Backend, Batches, Job};
 use firesteel_plan::sources::Sources;
 use firesteel_plan::{Library, PhysicalPlan, Result, Settings};
 
+use crate::cache::Cache;
 use crate::environment::SharedNames;
 
 pub struct Engine {
@@ -19,6 +20,7 @@ pub struct Engine {
     /// What a new session starts with.
     pub(crate) settings: Settings,
     pub names: SharedNames,
+    pub(crate) cache: Cache,
     jobs: AtomicU64,
     version: AtomicU64,
 }
@@ -31,8 +33,8 @@ impl Engine {
         warehouse: PathBuf,
     ) -> Result<Arc<Self>> {
         let names = SharedNames::open(&warehouse)?;
-        let (settings, jobs, version) = Default::default();
-        Ok(Arc::new(Self { library, sources, backend, warehouse, settings, names, jobs, version }))
+        let (settings, cache, jobs, version) = Default::default();
+        Ok(Arc::new(Self { library, sources, backend, warehouse, settings, names, cache, jobs, version }))
     }
 
     /// How many jobs have been given to the backend.

@@ -3,6 +3,7 @@
 //! It reaches functions, files and operators only through the contracts of `firesteel_plan`, and knows nothing of any
 //! client protocol.
 
+mod cache;
 mod commands;
 mod dataframe;
 mod engine;
@@ -11,7 +12,8 @@ mod query_execution;
 mod session;
 pub mod settings;
 
-pub use dataframe::DataFrame;
+pub use cache::StorageLevel;
+pub use dataframe::{AsOfJoin, DataFrame, GroupedData, NearestJoin, Reader, Show, attribute_name, schema_ddl};
 pub use engine::Engine;
 pub use firesteel_optimizer::ExplainMode;
 pub use query_execution::QueryExecution;

@@ -91,19 +91,28 @@ impl SparkSession {
 
     /// Plans an analyzed query and starts it.
     pub fn execute(&self, analyzed: &Plan) -> Result<Batches> {
+        self.execute_uncached(&self.with_cached_parts(analyzed)?)
+    }
+
+    fn execute_uncached(&self, analyzed: &Plan) -> Result<Batches> {
         let run = self.new_run();
         run.start(&run.plan(analyzed)?.1)
     }
 
     /// All the rows of an analyzed query.
     pub fn collect(&self, analyzed: &Plan) -> Result<Batch> {
-        Batch::concat(analyzed.output(), &self.execute(analyzed)?.collect::<Result<Vec<_>>>()?)
+        self.collect_uncached(&self.with_cached_parts(analyzed)?)
+    }
+
+    pub(crate) fn collect_uncached(&self, analyzed: &Plan) -> Result<Batch> {
+        Batch::concat(analyzed.output(), &self.execute_uncached(analyzed)?.collect::<Result<Vec<_>>>()?)
     }
 
     /// Runs the job of a write that has begun, and commits what every task wrote, or else nothing.
     pub fn write(&self, analyzed: &Plan, job: WriteJob) -> Result<()> {
         let (job, sources) = (Arc::new(job), &self.engine().sources);
         let written = self.write_tasks(analyzed, job.clone()).and_then(|messages| sources.commit(&job, &messages));
+        self.engine().cache.refresh_path(&job.request.path);
         written.inspect_err(|_| sources.abort(&job))
     }
 
@@ -111,8 +120,8 @@ impl SparkSession {
     fn write_tasks(&self, analyzed: &Plan, job: Arc<WriteJob>) -> Result<Vec<String>> {
         let run = self.new_run();
         let optimizer = run.optimizer();
-        let mut messages = Vec::new();
-        for batch in run.start(&optimizer.write(&optimizer.optimize(analyzed)?, job)?)? {
+        let (optimized, mut messages) = (optimizer.optimize(&self.with_cached_parts(analyzed)?)?, Vec::new());
+        for batch in run.start(&optimizer.write(&optimized, job)?)? {
             let batch = batch?;
             let values = (0..batch.rows).map(|row| Value::from_array(&batch.columns[0], row, &DataType::STRING));
             messages.extend(values.filter_map(|value| value.as_str().map(str::to_owned)));

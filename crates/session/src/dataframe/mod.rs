@@ -1,12 +1,26 @@
 //! A query under construction, and the actions that run it.
 
+mod joins;
+mod missing;
+mod reader;
+mod reshape;
+mod schema;
+mod show;
+mod statistics;
+mod transform;
+
 use std::sync::Arc;
 
 use firesteel_plan::backend::Batches;
-use firesteel_plan::{Column, LocalRelation, Plan, Result};
-use firesteel_syntax::Query;
+use firesteel_plan::{Column, LocalRelation, Node, Plan, Result, Tree, Value};
+use firesteel_syntax::{Query, Term};
+pub use joins::{AsOfJoin, NearestJoin};
+pub use reader::Reader;
+pub use schema::{attribute_name, schema_ddl};
+pub use show::Show;
+pub use transform::GroupedData;
 
-use crate::{QueryExecution, SparkSession};
+use crate::{ExplainMode, QueryExecution, SparkSession};
 
 /// Transformations only build a plan. Its errors show at the first action or look at its schema.
 #[derive(Clone)]
@@ -51,5 +65,44 @@ impl DataFrame {
 
     pub fn collect(&self) -> Result<LocalRelation> {
         Ok(LocalRelation::new(self.schema()?.to_vec(), self.session().collect(self.analyzed()?)?))
+    }
+
+    /// The first `rows` rows.
+    pub fn take(&self, rows: usize) -> Result<LocalRelation> {
+        self.limit(rows).collect()
+    }
+
+    pub fn count(&self) -> Result<i64> {
+        let counted = self.group_by([]).agg([Term::call("count", vec![Term::literal(1)])]).collect()?;
+        Ok(counted.rows().flatten().next().as_ref().and_then(Value::as_i64).unwrap_or(0))
+    }
+
+    /// Prints the physical plan, or with [`ExplainMode::Extended`] all four.
+    pub fn explain(&self, mode: ExplainMode) -> Result<()> {
+        println!("{}", self.0.explain(mode)?);
+        Ok(())
+    }
+
+    /// Whether it holds its own rows, so that collecting them starts no job.
+    pub fn is_local(&self) -> Result<bool> {
+        Ok(matches!(self.analyzed()?.node(), Node::Local(_)))
+    }
+
+    pub fn is_streaming(&self) -> Result<bool> {
+        Ok(self.analyzed()?.walk().iter().any(|plan| matches!(plan.node(), Node::Local(rows) if rows.is_streaming)))
+    }
+
+    /// The URLs of the files that it would read.
+    pub fn input_files(&self) -> Result<Vec<String>> {
+        let (sources, settings) = (&self.session().engine().sources, self.session().settings());
+        let mut files = std::collections::BTreeSet::new();
+        for plan in self.analyzed()?.walk() {
+            if let Node::Relation { relation, .. } = plan.node() {
+                files.extend(
+                    sources.splits(relation, &settings)?.iter().map(|split| format!("file://{}", split.file.path)),
+                );
+            }
+        }
+        Ok(files.into_iter().collect())
     }
 }

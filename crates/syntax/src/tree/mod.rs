@@ -1,6 +1,7 @@
 //! The unresolved tree: [`Term`]s (expressions), [`Query`]s (plans), [`Command`]s and scripts.
 
 pub mod command;
+mod operators;
 mod query;
 pub mod script;
 mod term;
