@@ -8,6 +8,8 @@ use firesteel_plan::{Node, Plan, Result, Tree};
 
 use crate::Optimizer;
 
+const FORCE_REWRITES: &str = "spark.firesteel.forceRewrites";
+
 /// Below this many bytes of files, planning by cost and running in parallel take longer than they save.
 pub(crate) const LARGE_BYTES: u64 = 512 << 10;
 /// The same for rows that are not in files.
@@ -52,8 +54,16 @@ impl Optimizer<'_> {
         Ok(files)
     }
 
+    /// Whether to make every rewrite that is meant for large data, whatever the estimates say.
+    pub(crate) fn forces_rewrites(&self) -> bool {
+        self.settings.flag(FORCE_REWRITES, false)
+    }
+
     /// Whether `plan` reads enough data to be planned by cost and run in parallel.
     pub(crate) fn is_large(&self, plan: &Plan) -> Result<bool> {
+        if self.forces_rewrites() {
+            return Ok(true);
+        }
         let (mut bytes, mut rows) = (0u64, 0u64);
         for node in plan.walk() {
             match node.node() {

@@ -37,7 +37,10 @@ impl Planner<'_> {
 
         let estimate = self.optimizer.estimate(table);
         let offers = step.demand.offers.iter().filter(|offer| is_deterministic && read.contains(&offer.column));
-        let runtime_filters = runtime_filters::worth_testing(offers, &estimate);
+        let runtime_filters = match self.optimizer.forces_rewrites() {
+            true => offers.map(|offer| (offer.id, offer.column)).unique().collect(),
+            false => runtime_filters::worth_testing(offers, &estimate),
+        };
         self.used_filters.extend(runtime_filters.iter().map(|(id, _)| *id));
 
         let splits = self.assign(splits);

@@ -48,7 +48,7 @@ fn before_expand(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
     let positions = expand.output.iter().positions(|column| grouping.contains(&column.expr())).collect_vec();
     let projections = expand.projections.iter().map(|row| pick(row, &positions)).collect_vec();
     let keys = projections.iter().flatten().flat_map(Expr::columns).unique().cloned().collect_vec();
-    if keys.is_empty() || optimizer.estimate(source).rows < MIN_ROWS {
+    if keys.is_empty() || (optimizer.estimate(source).rows < MIN_ROWS && !optimizer.forces_rewrites()) {
         return None;
     }
     let split = InParts::of(&steps.calls, optimizer)?;
@@ -109,5 +109,5 @@ fn paying_keys(steps: &Steps, joined: &Plan, join: &Join, side: usize, optimizer
         && before.groups(&exprs_of(&keys)) * MIN_REDUCTION <= before.rows
         && optimizer.estimate(joined).rows >= before.rows * MIN_SURVIVING;
     let is_exact = keys.iter().all(|key| is_exact(&key.data_type));
-    (pays && is_exact && !keys.is_empty()).then_some(keys)
+    ((pays || optimizer.forces_rewrites()) && is_exact && !keys.is_empty()).then_some(keys)
 }
