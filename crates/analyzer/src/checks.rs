@@ -16,7 +16,11 @@ pub fn unsupported_subquery(kind: &str, problem: impl std::fmt::Display) -> Erro
 }
 
 pub fn is_generator(expr: &Expr) -> bool {
-    expr.as_call().is_some_and(|call| matches!(call.function.kernel, Kernel::Generator(_)))
+    match expr.op() {
+        Op::Call(callee) => matches!(callee.function.kernel, Kernel::Generator(_)),
+        Op::Python(function) => function.is_generator(),
+        _ => false,
+    }
 }
 
 pub fn is_window(expr: &Expr) -> bool {

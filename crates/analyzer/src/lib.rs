@@ -6,6 +6,7 @@
 mod checks;
 mod environment;
 mod equivalence;
+mod memo;
 mod names;
 mod operators;
 mod resolved;
@@ -19,11 +20,13 @@ pub use environment::{
 };
 use firesteel_plan::expr::{ColumnMap, ColumnSet};
 use firesteel_plan::library::Task;
-use firesteel_plan::{Collation, Column, ColumnId, Expr, Library, Plan, Result, Settings, Value, fail};
-use firesteel_syntax::{Name, Query, Term};
+use firesteel_plan::{Column, ColumnId, Expr, Library, Plan, Result, Settings, Value, fail};
+use firesteel_syntax::{DEFAULT_COLLATION, Name, Query, Term};
 use foldhash::HashMap;
+pub use memo::Memo;
 pub use operators::DECLARED_TYPE;
 
+use crate::memo::Effects;
 use crate::names::Names;
 use crate::operators::VisibleCte;
 use crate::resolved::Resolved;
@@ -42,12 +45,14 @@ pub struct Analyzer<'a> {
     metadata_sources: ColumnMap<ColumnId>,
     /// The views and functions being expanded, outermost first.
     expanding: Vec<Name>,
+    memo: Option<&'a Memo>,
+    /// Those of the innermost subtree that the memo will keep.
+    effects: Effects,
 }
 
 /// What names mean in one text: the statement's, a view's or a function's.
 struct Context {
     origin: Origin,
-    collation: Option<Collation>,
     /// Innermost last.
     ctes: Vec<VisibleCte>,
     /// The query that the subquery being analyzed may be correlated with.
@@ -57,8 +62,8 @@ struct Context {
 }
 
 impl Context {
-    fn new(origin: Origin, collation: Option<Collation>) -> Self {
-        Self { origin, collation, ctes: Vec::new(), enclosing: None, frames: HashMap::default() }
+    fn new(origin: Origin) -> Self {
+        Self { origin, ctes: Vec::new(), enclosing: None, frames: HashMap::default() }
     }
 }
 
@@ -69,18 +74,19 @@ impl<'a> Analyzer<'a> {
         Self {
             library,
             environment,
-            context: Context::new(origin, None),
+            context: Context::new(origin),
             labels: Labels::default(),
             claimed: ColumnSet::default(),
             metadata_sources: ColumnMap::default(),
             expanding: Vec::new(),
+            memo: None,
+            effects: Effects::default(),
         }
     }
 
-    /// Gives string literals this collation, as the DEFAULT COLLATION of a view or table does.
-    pub fn with_collation(mut self, collation: Option<Collation>) -> Self {
-        self.context.collation = collation;
-        self
+    /// Takes the nodes that have a plan id from `memo` if they are there, and puts them there otherwise.
+    pub fn with_memo(self, memo: &'a Memo) -> Self {
+        Self { memo: Some(memo), ..self }
     }
 
     pub fn query(&mut self, query: &Query) -> Result<Plan> {
@@ -132,12 +138,15 @@ impl<'a> Analyzer<'a> {
     /// Runs `analyze` on the text of a view or function, which sees nothing of the query that uses it.
     fn within<T>(&mut self, definition: &Definition, analyze: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let origin = Origin {
-            settings: definition.settings.clone(),
+            settings: match definition.collation {
+                Some(collation) => definition.settings.with(DEFAULT_COLLATION, Some(collation.0))?,
+                None => definition.settings.clone(),
+            },
             database: definition.database.clone(),
             sees_temporary: definition.is_temporary,
             depth: self.context.origin.depth + 1,
         };
-        let outside = std::mem::replace(&mut self.context, Context::new(origin, definition.collation));
+        let outside = std::mem::replace(&mut self.context, Context::new(origin));
         self.expanding.push(definition.name.clone());
         let result = analyze(self).map_err(|error| error.in_sql(&definition.text));
         self.expanding.pop();

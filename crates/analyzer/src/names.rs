@@ -1,7 +1,8 @@
 //! The columns of a relation, as names reach them.
 
-use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use firesteel_plan::expr::ColumnMap;
 use firesteel_plan::text::quote_parts;
@@ -16,7 +17,7 @@ pub struct Attribute {
     pub column: Column,
     /// A reference to `column`, shared by every select list that passes it on.
     pub expr: Expr,
-    pub qualifier: Option<Rc<[Ident]>>,
+    pub qualifier: Option<Arc<[Ident]>>,
     pub access: Access,
 }
 
@@ -63,8 +64,8 @@ pub struct Names {
     pub visible: Vec<Attribute>,
     /// Columns that are not in the output, but can be brought into it.
     pub hidden: Vec<Attribute>,
-    lookups: Cell<usize>,
-    index: OnceCell<Index>,
+    lookups: AtomicUsize,
+    index: OnceLock<Index>,
 }
 
 /// Positions in [`Names::visible`].
@@ -88,8 +89,8 @@ impl Names {
     /// Scanning is cheaper until a wide relation has been searched many times.
     fn index(&self) -> Option<&Index> {
         const WORTHWHILE: usize = 32;
-        self.lookups.set(self.lookups.get() + 1);
-        (self.visible.len().min(self.lookups.get()) > WORTHWHILE).then(|| {
+        let lookups = self.lookups.fetch_add(1, Ordering::Relaxed);
+        (self.visible.len().min(lookups) > WORTHWHILE).then(|| {
             self.index.get_or_init(|| {
                 let mut index = Index { by_name: HashMap::default(), by_id: ColumnMap::default() };
                 for (at, attribute) in self.visible.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! An analyzed operator: its plan, and what the operators above it can refer to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::ColumnSet;
 use firesteel_plan::{Column, Named, Node, Plan, deep};
@@ -11,20 +11,20 @@ use crate::names::{Access, Attribute, Names};
 use crate::operators::Aggregation;
 
 #[derive(Clone)]
-pub struct Resolved(Rc<Parts>);
+pub struct Resolved(Arc<Parts>);
 
 pub struct Parts {
     pub plan: Plan,
-    pub names: Rc<Names>,
+    pub names: Arc<Names>,
     /// The input, if a sort or a filter above may use columns of it that this operator dropped.
     below: Option<Resolved>,
     /// Set if HAVING or ORDER BY above may add aggregates.
-    pub aggregation: Option<Rc<Aggregation>>,
+    pub aggregation: Option<Arc<Aggregation>>,
 }
 
 impl Resolved {
     pub fn new(plan: Plan, names: Names) -> Self {
-        Self(Rc::new(Parts { plan, names: names.into(), below: None, aggregation: None }))
+        Self(Arc::new(Parts { plan, names: names.into(), below: None, aggregation: None }))
     }
 
     /// Drops the columns of `plan` that are not among the visible `names`.
@@ -42,18 +42,18 @@ impl Resolved {
 
     /// An operator above this one, with the same output.
     pub fn passing(&self, plan: Plan) -> Self {
-        Self(Rc::new(Parts { plan, names: self.names.clone(), below: Some(self.clone()), aggregation: None }))
+        Self(Arc::new(Parts { plan, names: self.names.clone(), below: Some(self.clone()), aggregation: None }))
     }
 
     /// An operator above this one, with some of its columns and perhaps new ones.
     pub fn projected(&self, plan: Plan) -> Self {
         let names = Names::new(self.attributes_of(&plan), self.names.hidden.clone());
-        Self(Rc::new(Parts { plan, names: names.into(), below: Some(self.clone()), aggregation: None }))
+        Self(Arc::new(Parts { plan, names: names.into(), below: Some(self.clone()), aggregation: None }))
     }
 
     pub fn aggregated(&self, plan: Plan, aggregation: Aggregation) -> Self {
         let names = Names::new(self.attributes_of(&plan), Vec::new()).into();
-        Self(Rc::new(Parts { plan, names, below: Some(self.clone()), aggregation: Some(aggregation.into()) }))
+        Self(Arc::new(Parts { plan, names, below: Some(self.clone()), aggregation: Some(aggregation.into()) }))
     }
 
     /// An operator above this one that nothing can reach through.
@@ -64,7 +64,7 @@ impl Resolved {
 
     /// The same operator, with the columns that it dropped out of reach.
     pub fn closed(&self) -> Self {
-        Self(Rc::new(Parts { plan: self.plan.clone(), names: self.names.clone(), below: None, aggregation: None }))
+        Self(Arc::new(Parts { plan: self.plan.clone(), names: self.names.clone(), below: None, aggregation: None }))
     }
 
     /// A plan whose columns stand for these by position.
@@ -89,7 +89,7 @@ impl Resolved {
     }
 
     pub fn aliased(&self, name: &[Ident]) -> Self {
-        let qualifier = Some(Rc::from(name));
+        let qualifier = Some(Arc::from(name));
         let qualified = |attribute: &Attribute| Attribute { qualifier: qualifier.clone(), ..attribute.clone() };
         let hidden = self.names.hidden.iter().filter(|hidden| hidden.access == Access::Metadata).map(qualified);
         let names = Names::new(self.names.visible.iter().map(qualified).collect(), hidden.collect());
@@ -128,7 +128,7 @@ impl Resolved {
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::ColumnSet;
 use firesteel_plan::logical::Generate;
@@ -10,16 +11,17 @@ use foldhash::HashMap;
 
 use crate::Analyzer;
 use crate::names::Names;
+use crate::operators::project_windows;
 use crate::resolved::Resolved;
 
 #[derive(Clone, Default)]
 pub struct Scope {
-    pub names: Rc<Names>,
+    pub names: Arc<Names>,
     pub inputs: Vec<Resolved>,
     /// Whether names also reach the columns that operators beneath have dropped.
     pub reaches_below: bool,
     pub grouped: Option<Grouped>,
-    pub aliases: Rc<Aliases>,
+    pub aliases: Arc<Aliases>,
     /// Innermost last.
     pub lambda_params: Vec<Column>,
     pub in_aggregate: bool,
@@ -31,9 +33,9 @@ pub struct Scope {
 /// In HAVING and ORDER BY, the input of the aggregation.
 #[derive(Clone)]
 pub struct Grouped {
-    pub source: Rc<Names>,
+    pub source: Arc<Names>,
     /// The columns of `source` that win over an output column of the same name.
-    pub preferred: Rc<ColumnSet>,
+    pub preferred: Arc<ColumnSet>,
 }
 
 /// What an operator's input must be given before its terms can be evaluated.
@@ -41,6 +43,8 @@ pub struct Grouped {
 pub enum Need {
     Hidden(Column),
     Value(Named),
+    /// A value too, which an aggregation merges with those of neighbouring rows.
+    Session(Named),
     Rows(Generate),
     Condition(Expr),
 }
@@ -78,7 +82,7 @@ impl Scope {
         let grouped = input
             .aggregation
             .as_ref()
-            .map(|aggregation| Grouped { source: aggregation.input.names.clone(), preferred: Rc::default() });
+            .map(|aggregation| Grouped { source: aggregation.input.names.clone(), preferred: Arc::default() });
         Self { reaches_below: grouped.is_none(), grouped, ..Self::over(input) }
     }
 
@@ -98,12 +102,25 @@ impl Scope {
 impl Analyzer<'_> {
     /// Adds to `input` what the terms resolved in `scope` need.
     pub(crate) fn supply(&self, scope: &Scope, input: &Plan) -> Result<Plan> {
+        self.supply_grouped(scope, input, &[])
+    }
+
+    /// The same, for an aggregation by `keys`.
+    pub(crate) fn supply_grouped(&self, scope: &Scope, input: &Plan, keys: &[Expr]) -> Result<Plan> {
+        let appended =
+            |plan: &Plan, item| project_windows(plan, plan.output().iter().map(Named::from).chain([item]).collect());
         scope.needs.take().into_iter().try_fold(input.clone(), |plan, need| {
             Ok(match need {
                 Need::Hidden(column) => self
                     .expose(&plan, &column)
                     .ok_or_else(|| scope.names.unresolved(std::slice::from_ref(&column.name)))?,
-                Need::Value(item) => plan.project(plan.output().iter().map(Named::from).chain([item]).collect()),
+                Need::Session(item) if keys.contains(&item.column.expr()) => {
+                    let own = item.expr.alias("session");
+                    let others: Vec<Expr> = keys.iter().filter(|key| **key != item.column.expr()).cloned().collect();
+                    let merged = item.with_expr(self.merged_session(&own.column.expr(), &others)?);
+                    appended(&appended(&plan, own), merged)
+                }
+                Need::Value(item) | Need::Session(item) => appended(&plan, item),
                 Need::Rows(generate) => plan.then(Node::Generate(generate)),
                 Need::Condition(condition) => plan.filter(condition),
             })

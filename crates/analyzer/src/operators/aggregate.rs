@@ -1,6 +1,6 @@
 //! GROUP BY: what its terms refer to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::{DataType, Expr, Named, Result, fail};
@@ -19,7 +19,7 @@ impl Analyzer<'_> {
         let mut scope = Scope::over(input);
         let list = self.select_list(terms, &scope)?;
         if self.settings().flag("spark.sql.groupByAliases", true) {
-            let aliases = Rc::make_mut(&mut scope.aliases);
+            let aliases = Arc::make_mut(&mut scope.aliases);
             aliases.is_for_grouping = true;
             list.items.iter().filter(|item| item.is_alias()).for_each(|item| aliases.add(item));
         }

@@ -62,7 +62,7 @@ impl Analyzer<'_> {
     ) -> Result<Resolved> {
         let mut aggregation = Aggregation {
             input: input.clone(),
-            source: self.supply(scope, &input.plan)?,
+            source: self.supply_grouped(scope, &input.plan, &keys)?,
             expansion: sets.map(|sets| self.expansion(&keys, sets)).transpose()?,
             keys: Keys::new(keys),
             is_covered: list.has(Features::WINDOW | Features::GENERATOR),

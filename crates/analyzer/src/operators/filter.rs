@@ -1,6 +1,6 @@
 //! WHERE, HAVING and QUALIFY.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::{DataType, Error, Expr, Named, Result, error, fail};
@@ -62,7 +62,7 @@ impl Analyzer<'_> {
         aggregation: &Aggregation,
         preferred: ColumnSet,
     ) -> Result<Aggregation> {
-        let grouped = Some(Grouped { source: aggregation.input.names.clone(), preferred: Rc::new(preferred) });
+        let grouped = Some(Grouped { source: aggregation.input.names.clone(), preferred: Arc::new(preferred) });
         let scope = Scope { grouped, is_condition: true, ..Scope::over(input) };
         let written = self.term(term, &scope)?;
         check_no_window("HAVING", &written)?;

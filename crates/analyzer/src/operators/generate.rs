@@ -1,11 +1,13 @@
 //! Generators: functions that make several rows from one.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::logical::Generate;
 use firesteel_plan::{Column, DataType, Expr, Field, Node, Result, fail};
-use firesteel_syntax::{Ident, tree};
+use firesteel_syntax::{Ident, Kind, tree};
+
+use super::python::as_table;
 
 use crate::Analyzer;
 use crate::checks::{check_row_wise, check_subqueries, is_generator};
@@ -15,6 +17,11 @@ use crate::scope::Scope;
 
 impl Analyzer<'_> {
     pub(super) fn lateral_view(&mut self, view: &tree::Generate, input: &Resolved) -> Result<Resolved> {
+        if let (Kind::Python(function), args) = view.generator.parts()
+            && args.iter().any(|arg| as_table(arg).is_some())
+        {
+            return self.python_table_function(function, args, &view.names);
+        }
         let scope = Scope::over(input);
         let generator = self.term(&view.generator, &scope)?;
         if !is_generator(&generator) {
@@ -30,7 +37,7 @@ impl Analyzer<'_> {
             check_row_wise("Generate", arg)?;
             check_subqueries("Generate", arg, false)?;
         }
-        let qualifier = view.qualifier.clone().map(|name| Rc::from([name]));
+        let qualifier = view.qualifier.clone().map(|name| Arc::from([name]));
         let made =
             node.output.iter().map(|column| Attribute { qualifier: qualifier.clone(), ..Attribute::new(column) });
         let names = Names::new(input.names.visible.iter().cloned().chain(made).collect(), input.names.hidden.clone());

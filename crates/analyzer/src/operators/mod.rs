@@ -10,8 +10,10 @@ mod generate;
 mod grouping_sets;
 mod join;
 mod limit;
+mod listings;
 mod pivot;
 mod project;
+mod python;
 mod recursion;
 mod reshape;
 mod set_operation;
@@ -29,17 +31,18 @@ use firesteel_plan::logical::Sample;
 use firesteel_plan::{Error, Node, Plan, Result, deep};
 use firesteel_syntax::{Query, Step};
 pub use table::DECLARED_TYPE;
+pub use window::project_windows;
 
 use crate::Analyzer;
 use crate::resolved::Resolved;
 
 impl Analyzer<'_> {
     pub(crate) fn operator(&mut self, query: &Query) -> Result<Resolved> {
-        let resolved = deep(|| self.operator_by_step(query)).map_err(|error| error.at(query.span()))?;
-        if let Some(plan_id) = query.plan_id() {
-            self.context.frames.entry(plan_id).or_default().push(resolved.clone());
-        }
-        Ok(resolved)
+        self.memoized(query, |analyzer, query| {
+            let resolved = deep(|| analyzer.operator_by_step(query)).map_err(|error| error.at(query.span()))?;
+            analyzer.note_frame(query, &resolved);
+            Ok(resolved)
+        })
     }
 
     /// The operators that decide how their inputs are analyzed, or that have none.

@@ -1,6 +1,6 @@
 //! Select lists, with their generators and their references to earlier aliases.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::logical::Generate;
@@ -144,7 +144,7 @@ impl Analyzer<'_> {
                 list.items.push(item);
             }
             for item in list.items[first..].iter().filter(|_| sees_aliases) {
-                Rc::make_mut(&mut scope.aliases).add(item);
+                Arc::make_mut(&mut scope.aliases).add(item);
             }
         }
         Ok(list)

@@ -21,8 +21,7 @@ impl Analyzer<'_> {
             if let [anchor] = &inputs[..] {
                 self.note_anchor(query, anchor);
             }
-            // The DataFrames inside a union do not own its columns.
-            let frames = matches!(node, Node::Union).then(|| std::mem::take(&mut self.context.frames));
+            let frames = crate::memo::hides_frames(query).then(|| std::mem::take(&mut self.context.frames));
             let input = self.operator(input);
             self.context.frames = frames.unwrap_or_else(|| std::mem::take(&mut self.context.frames));
             inputs.push(input?.without_repeats());

@@ -85,7 +85,9 @@ impl Analyzer<'_> {
         };
         let (extended, position) = relation.with_metadata();
         let metadata = Column::from(extended.fields[position].clone());
-        self.metadata_sources.extend(output.first().map(|first| (metadata.id, first.id)));
+        let source = output.first().map(|first| (metadata.id, first.id));
+        self.metadata_sources.extend(source);
+        self.effects.metadata_sources.extend(source);
         let plan = self.pad_chars(Plan::leaf(Node::Relation { relation, output }), &declared.fields)?;
         let hidden = vec![Attribute { access: Access::Metadata, ..Attribute::new(&metadata) }];
         let names = Names::new(plan.output().iter().map(Attribute::new).collect(), hidden);
@@ -114,7 +116,7 @@ impl Analyzer<'_> {
             pending.extend(plan.inputs().iter().chain(plan.subqueries()));
         }
         let plan = if self.claimed.is_disjoint(&ids) { plan.clone() } else { plan.with_fresh_ids() };
-        self.claimed.extend(ids);
+        ids.into_iter().for_each(|id| _ = self.claim(id));
         with_qualifiers(plan)
     }
 }

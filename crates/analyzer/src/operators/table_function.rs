@@ -3,11 +3,12 @@
 use firesteel_plan::function::Kernel;
 use firesteel_plan::logical::Range;
 use firesteel_plan::text::{quote, quote_parts};
-use firesteel_plan::{Column, DataType, Error, Expr, Node, Plan, Result, fail};
+use firesteel_plan::{Column, DataType, Expr, Node, Plan, Result, fail};
 use firesteel_syntax::{Ident, Term};
 use itertools::Itertools;
 
 use super::generate::generate;
+use super::listings::{collations, sql_keywords};
 use crate::resolved::Resolved;
 use crate::scope::Scope;
 use crate::terms::{builtin_name, check_arity};
@@ -17,8 +18,14 @@ impl Analyzer<'_> {
     pub(super) fn table_function(&mut self, name: &[Ident], args: &[Term]) -> Result<Resolved> {
         let scope = Scope::default();
         let builtin = builtin_name(name).unwrap_or_default();
-        if builtin == "range" {
-            return self.range(args, &scope).map(Resolved::leaf);
+        match &*builtin {
+            "range" => return self.range(args, &scope).map(Resolved::leaf),
+            "sql_keywords" | "collations" => {
+                check_arity(&builtin, args.len(), 0..=0)?;
+                let rows = if builtin == "collations" { collations() } else { sql_keywords(self.settings()) };
+                return Ok(Resolved::leaf(rows?.into()));
+            }
+            _ => {}
         }
         let callee = self.library.find(&builtin, self.settings());
         if callee.as_ref().is_some_and(|callee| matches!(callee.function.kernel, Kernel::Generator(_))) {
@@ -31,14 +38,16 @@ impl Analyzer<'_> {
                 let plan = self.sql_table_call(&function, args, &scope)?;
                 Ok(Resolved::leaf(plan).aliased(&name[name.len() - 1..]))
             }
-            Some(Routine::Python(_)) => Err(Error::not_built("Python table functions")),
-            None if callee.is_some() => fail!(
+            Some(Routine::Python(function)) if function.is_generator() => {
+                self.python_table_function(&function, args, &[])
+            }
+            routine if routine.is_some() || callee.is_some() => fail!(
                 Analysis,
                 "NOT_A_TABLE_FUNCTION",
                 "{functionName} returns a value, so it does not belong in a FROM clause.",
                 functionName = quote_parts(name)
             ),
-            None => fail!(
+            _ => fail!(
                 Analysis,
                 "UNRESOLVABLE_TABLE_VALUED_FUNCTION",
                 "There is no table function named {name}.",

@@ -1,6 +1,6 @@
 //! What a name in an expression refers to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::text::quote;
 use firesteel_plan::{Column, Error, Expr, Field, Result, error, fail};
@@ -206,7 +206,7 @@ fn reach<'n>(column: &Column, fields: &'n [Ident], scope: &Scope) -> Option<Refe
     let below = scope.inputs.iter().filter(|_| scope.reaches_below).flat_map(Resolved::beneath);
     near.map(|names| (names, false))
         .chain(below.map(|below| (&below.names, true)))
-        .find_map(|(names, is_below): (&Rc<Names>, _)| Some(Reference::new(names.by_id(column.id)?, fields, is_below)))
+        .find_map(|(names, is_below): (&Arc<Names>, _)| Some(Reference::new(names.by_id(column.id)?, fields, is_below)))
 }
 
 pub(super) fn choose_frame<T>(mut found: Vec<(&Resolved, T)>, name: &[Ident], scope: &Scope) -> Result<Option<T>> {

@@ -6,11 +6,11 @@ use firesteel_plan::expr::Features;
 use firesteel_plan::function::{Kernel, Volatility};
 use firesteel_plan::python::PythonFunction;
 use firesteel_plan::text::{quote, quote_parts};
-use firesteel_plan::{Callee, DataType, Error, Expr, Op, Result, error, fail};
+use firesteel_plan::{Callee, Error, Expr, Op, Result, error, fail};
 use firesteel_syntax::tree::FunctionCall;
 use firesteel_syntax::{Ident, Kind, Term};
 
-use crate::checks::{aggregates_in, is_window, nested_aggregate};
+use crate::checks::nested_aggregate;
 use crate::scope::Scope;
 use crate::{Analyzer, Routine};
 
@@ -51,12 +51,12 @@ impl Analyzer<'_> {
         scope: &Scope,
         is_windowed: bool,
     ) -> Result<Expr> {
-        check_modifiers(&callee, call, is_windowed)?;
+        check_over_clause(&callee, is_windowed)?;
         let aggregates = matches!(callee.function.kernel, Kernel::Aggregate(_)) && !is_windowed;
         let inside = aggregates.then(|| Scope { in_aggregate: true, ..scope.clone() });
         let scope = inside.as_ref().unwrap_or(scope);
         let mut args = self.builtin_arguments(&callee, args, scope)?;
-        let unseeded = lacks_seed(&callee, &args).then(|| self.call_label(callee.name, &args));
+        let unseeded = lacks_seed(&callee, &args).then(|| self.call_label(callee.function.name(), &args));
         args.extend(unseeded.iter().map(|_| Expr::of(fastrand::i64(..))));
         (callee.distinct, callee.ignore_nulls, callee.has_filter) = (call.distinct, call.ignore_nulls, call.has_filter);
         for key in order {
@@ -64,9 +64,7 @@ impl Analyzer<'_> {
             callee.order.push(key.direction);
             args.push(key.expr);
         }
-        if let Some(condition) = filter {
-            args.push(check_filter(self.term(condition, scope)?)?);
-        }
+        args.extend(filter.map(|condition| self.term(condition, scope)).transpose()?);
         let bound = self.library.bind(callee, args)?;
         match unseeded {
             Some(label) => Ok(self.labelled(&bound, label)),
@@ -152,7 +150,7 @@ impl Analyzer<'_> {
             if arg.has(Features::WINDOW) {
                 fail!(
                     Analysis,
-                    "_LEGACY_ERROR_TEMP_1033",
+                    "_LEGACY_ERROR_TEMP_1031",
                     "A window function cannot be an argument of an aggregate; compute it in a subquery."
                 );
             }
@@ -215,9 +213,7 @@ fn check_plain(call: &FunctionCall, function: &str) -> Result<()> {
     used.iter().find(|(is_used, _)| *is_used).map_or(Ok(()), |(_, syntax)| Err(unsupported_syntax(function, syntax)))
 }
 
-fn check_modifiers(callee: &Callee, call: &FunctionCall, is_windowed: bool) -> Result<()> {
-    let is_any = |names: &[&str]| callee.function.names.iter().any(|name| names.contains(name));
-    let is_aggregate = matches!(callee.function.kernel, Kernel::Aggregate(_));
+fn check_over_clause(callee: &Callee, is_windowed: bool) -> Result<()> {
     if matches!(callee.function.kernel, Kernel::Window(_)) && !is_windowed {
         fail!(
             Analysis,
@@ -226,35 +222,5 @@ fn check_modifiers(callee: &Callee, call: &FunctionCall, is_windowed: bool) -> R
             funcName = quote(callee.name)
         );
     }
-    let skips_nulls =
-        is_any(&["first", "last", "any_value", "nth_value", "lag", "lead", "collect_list", "collect_set"]);
-    let is_ordered = is_any(&["percentile_cont", "percentile_disc", "mode", "listagg"]);
-    let unsupported = FunctionCall {
-        distinct: call.distinct && !is_aggregate,
-        has_filter: call.has_filter && !is_aggregate,
-        ignore_nulls: call.ignore_nulls.filter(|_| !skips_nulls),
-        within_group: if is_ordered { 0 } else { call.within_group },
-        ..FunctionCall::default()
-    };
-    check_plain(&unsupported, callee.name)
-}
-
-fn check_filter(condition: Expr) -> Result<Expr> {
-    let (kind, problem) = if !condition.is_deterministic() {
-        ("NON_DETERMINISTIC", "is not deterministic")
-    } else if *condition.data_type() != DataType::Boolean {
-        ("NOT_BOOLEAN", "is not a BOOLEAN")
-    } else if !aggregates_in(&condition).is_empty() {
-        ("CONTAINS_AGGREGATE", "contains an aggregate")
-    } else if condition.find(&is_window).is_some() {
-        ("CONTAINS_WINDOW_FUNCTION", "contains a window function")
-    } else {
-        return Ok(condition);
-    };
-    fail!(
-        Analysis,
-        &format!("INVALID_AGGREGATE_FILTER.{kind}"),
-        "The FILTER condition {filterExpr} {problem}.",
-        filterExpr = condition.quoted()
-    );
+    Ok(())
 }

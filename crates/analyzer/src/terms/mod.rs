@@ -19,7 +19,7 @@ pub use attribute::unknown_frame_column;
 pub use call::builtin_name;
 pub use extract::parts_of;
 use firesteel_plan::expr::{CastMode, Direction};
-use firesteel_plan::{Collation, DataType, Error, Expr, Result, SortKey, deep, fail};
+use firesteel_plan::{DataType, Error, Expr, Result, SortKey, deep, fail};
 use firesteel_syntax::{Kind, Term};
 pub use naming::{Labels, renamed};
 pub use special::{GROUPING, check_arity, is_grouping_call, misplaced_grouping};
@@ -37,7 +37,7 @@ impl Analyzer<'_> {
 
     fn term_by_kind(&mut self, term: &Term, scope: &Scope) -> Result<Expr> {
         match term.parts() {
-            (Kind::Literal(value, data_type), _) => Ok(Expr::literal(value.clone(), self.collated(data_type))),
+            (Kind::Literal(value, data_type), _) => Ok(Expr::literal(value.clone(), data_type.clone())),
             (Kind::Resolved(expr), _) => Ok(expr.clone()),
             (Kind::Attribute { name, plan_id: None, is_metadata: false }, _) => self.attribute(name, scope),
             (Kind::Attribute { name, plan_id, is_metadata }, _) => {
@@ -47,7 +47,7 @@ impl Analyzer<'_> {
             (Kind::Function(_) | Kind::Python(_), _) => self.function_call(term, scope, false),
             (Kind::Cast { to, mode }, [input]) => {
                 let input = self.term(input, scope)?;
-                self.cast(input, &self.collated(to), *mode)
+                self.cast(input, to, *mode)
             }
             (Kind::Case, branches) => {
                 let branches = self.terms(branches, scope)?;
@@ -101,15 +101,6 @@ impl Analyzer<'_> {
 
     pub(crate) fn coerce(&self, input: Expr, to: &DataType) -> Result<Expr> {
         self.library.coerce(input, to, self.settings())
-    }
-
-    /// Applies the default collation of the view or table being defined.
-    fn collated(&self, data_type: &DataType) -> DataType {
-        let Some(collation) = self.context.collation else { return data_type.clone() };
-        data_type.transform(&|part| match part.collation() {
-            Some(Collation::BINARY) => DataType::String(collation),
-            _ => part,
-        })
     }
 
     fn pipe_item(&mut self, input: &Term, is_aggregate: bool, clause: &str, scope: &Scope) -> Result<Expr> {

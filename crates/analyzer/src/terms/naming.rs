@@ -41,7 +41,7 @@ impl Analyzer<'_> {
     pub(crate) fn item(&mut self, term: &Term, expr: Expr) -> Named {
         match term.parts() {
             (Kind::Alias(alias), _) => {
-                let id = if self.claimed.insert(alias.id) { alias.id } else { ColumnId::fresh() };
+                let id = if self.claim(alias.id) { alias.id } else { ColumnId::fresh() };
                 let mut item = renamed(expr, alias.name.clone());
                 item.column.id = id;
                 item.column.field.metadata = alias.metadata.clone().or(item.column.field.metadata);

@@ -2,9 +2,9 @@
 
 use firesteel_plan::function::{Kernel, Nulls};
 use firesteel_plan::text::quote;
-use firesteel_plan::{Callee, DataType, Error, Expr, Function, Op, Result, Value, error, fail};
+use firesteel_plan::{Callee, Collation, DataType, Error, Expr, Function, Op, Result, Value, error, fail};
 use firesteel_syntax::tree::FunctionCall;
-use firesteel_syntax::{Ident, Kind, Term};
+use firesteel_syntax::{DEFAULT_COLLATION, Ident, Kind, Term};
 
 use super::is_star;
 use crate::Analyzer;
@@ -93,7 +93,8 @@ impl Analyzer<'_> {
     }
 
     fn text(&self, text: String) -> Expr {
-        Expr::literal(Value::from(text), self.collated(&DataType::STRING))
+        let collation = self.settings().get(DEFAULT_COLLATION).and_then(|name| Collation::parse(name).ok());
+        Expr::literal(Value::from(text), DataType::String(collation.unwrap_or(Collation::BINARY)))
     }
 
     fn grouping_call(&self, function: &'static Function, args: Vec<Expr>) -> Expr {

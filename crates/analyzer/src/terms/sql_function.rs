@@ -1,12 +1,13 @@
 //! Inlines functions that were defined in SQL.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use firesteel_plan::expr::{ColumnMap, Features, SubqueryKind};
 use firesteel_plan::logical::JoinType;
 use firesteel_plan::text::{quote, quote_parts};
 use firesteel_plan::{Column, Expr, Field, Named, Node, Op, Plan, Result, error, fail};
-use firesteel_syntax::{Kind, Query, Step, Term, parse_expression, parse_query};
+use firesteel_syntax::tree::command::FunctionBody;
+use firesteel_syntax::{Kind, Query, Step, Term, parse_expression, parse_function_body, parse_query};
 use itertools::Itertools;
 
 use super::subquery::Correlated;
@@ -142,10 +143,9 @@ impl Analyzer<'_> {
     /// An expression over `params`.
     fn scalar_body(&mut self, function: &SqlFunction, params: &[Column]) -> Result<Expr> {
         self.within_function(function, |analyzer| {
-            let text = &function.definition.text;
-            let term = match analyzer.parse(|context| parse_expression(text, context)) {
-                Ok(term) => term,
-                Err(_) => as_term(analyzer.parse(|context| parse_query(text, context))?),
+            let term = match analyzer.parse(|context| parse_function_body(&function.definition.text, context))? {
+                FunctionBody::Expression(term) => term,
+                FunctionBody::Query(query) => as_term(query),
             };
             let body = analyzer.term(&term, &param_scope(function, params))?;
             match &function.returns {
@@ -204,7 +204,7 @@ fn params_of(function: &SqlFunction) -> Vec<Column> {
 
 /// A parameter may be qualified by the function's own name.
 fn param_scope(function: &SqlFunction, params: &[Column]) -> Scope {
-    let qualifier = function.definition.name.last().map(|name| Rc::from([name.clone()]));
+    let qualifier = function.definition.name.last().map(|name| Arc::from([name.clone()]));
     let attributes = params.iter().map(|param| Attribute { qualifier: qualifier.clone(), ..Attribute::new(param) });
     Scope::of_names(Names::new(attributes.collect(), Vec::new()))
 }

@@ -1,6 +1,6 @@
 //! `window()`, `session_window()` and `window_time()`: the time buckets that rows are grouped by.
 
-use firesteel_plan::expr::CastMode;
+use firesteel_plan::expr::{Bound, CastMode, Direction, Frame};
 use firesteel_plan::logical::Generate;
 use firesteel_plan::settings::TIME_ZONE;
 use firesteel_plan::text::CalendarInterval;
@@ -27,7 +27,7 @@ impl Analyzer<'_> {
                 Ok(self.labelled(&last, self.call_label(name, &args)))
             }
             "window" => self.fixed_window(&args, scope),
-            _ => Err(Error::not_built("session_window")),
+            _ => self.session_window(&args, scope),
         }
     }
 
@@ -64,16 +64,53 @@ impl Analyzer<'_> {
         if duration % slide != 0 {
             scope.need(Need::Condition(self.call("<", [micros, end.clone()])?));
         }
-        let mut item = self.window_struct("window", start, end, time.data_type())?;
-        item.column.field = item.column.field.with_metadata(TIME_WINDOW, key);
-        let reference = item.column.expr();
-        scope.need(Need::Value(item));
-        Ok(reference)
+        let item = self.window_struct("window", [start, end], time.data_type(), key)?;
+        scope.need(Need::Value(item.clone()));
+        Ok(item.column.expr())
     }
 
-    fn window_struct(&self, name: &str, start: Expr, end: Expr, time_type: &DataType) -> Result<Named> {
-        let bound = |micros| Ok::<_, Error>(self.to_time(micros, time_type)?.with_nullable(true));
-        Ok(self.named_struct([("start".into(), bound(start)?), ("end".into(), bound(end)?)])?.alias(name))
+    /// Gives each row a session of its own, which lasts for the gap. An aggregation merges those that touch.
+    fn session_window(&mut self, args: &[Expr], scope: &Scope) -> Result<Expr> {
+        check_arity("session_window", args.len(), 2..=2)?;
+        let time = self.event_time(&args[0])?;
+        let key = format!("{time} {}", args[1]);
+        if let Some(column) = shared_window(&key, scope)? {
+            return Ok(column.expr());
+        }
+        let gap = match args[1].data_type() {
+            DataType::DayTime(..) => args[1].clone(),
+            _ => self.cast(args[1].clone(), &DataType::CalendarInterval, None)?,
+        };
+        let (start, end) = (self.to_micros(time.clone())?, self.to_micros(self.call("+", [time.clone(), gap])?)?);
+        scope.need(Need::Condition(self.call("<", [start.clone(), end.clone()])?));
+        let item = self.window_struct("session_window", [start, end], time.data_type(), key)?;
+        scope.need(Need::Session(item.clone()));
+        Ok(item.column.expr())
+    }
+
+    /// `session` as the union of the overlapping sessions of rows with equal `keys`.
+    pub(crate) fn merged_session(&self, session: &Expr, keys: &[Expr]) -> Result<Expr> {
+        let [start, end] = ["start", "end"].map(|name| self.fields(session.clone(), &[name.into()]));
+        let (start, end) = (start?, end?);
+        let over = |function: &str, arg: &Expr, keys: &[Expr], until: Bound| {
+            let is_ordered = until != Bound::UnboundedFollowing;
+            let order = is_ordered.then(|| start.sorted(Direction::ASCENDING)).into_iter().collect();
+            let frame = Frame { by_range: until == Bound::CurrentRow, start: Bound::UnboundedPreceding, end: until };
+            Ok::<_, Error>(self.windowed(self.call(function, [arg.clone()])?, keys.to_vec(), order, frame))
+        };
+        let open_until = over("max", &end, keys, Bound::Offset(Expr::of(-1)))?;
+        let continues = self.call("<=", [start.clone(), open_until])?;
+        let opens = Expr::case(vec![continues, Expr::null(start.data_type().clone()), start.clone()]);
+        let first = over("max", &opens, keys, Bound::CurrentRow)?;
+        let last = over("max", &end, &[keys, std::slice::from_ref(&first)].concat(), Bound::UnboundedFollowing)?;
+        self.named_struct([("start".into(), first), ("end".into(), last)])
+    }
+
+    fn window_struct(&self, name: &str, micros: [Expr; 2], time_type: &DataType, key: String) -> Result<Named> {
+        let [start, end] = micros.map(|micros| Ok::<_, Error>(self.to_time(micros, time_type)?.with_nullable(true)));
+        let mut item = self.named_struct([("start".into(), start?), ("end".into(), end?)])?.alias(name);
+        item.column.field = item.column.field.with_metadata(TIME_WINDOW, key);
+        Ok(item)
     }
 
     /// A timestamp, or the last instant of a window from an earlier aggregation.
@@ -134,7 +171,7 @@ impl Analyzer<'_> {
 /// The column of an equal call in the same operator. A different one would multiply the rows, and is refused.
 fn shared_window(key: &str, scope: &Scope) -> Result<Option<Column>> {
     for need in scope.needs.borrow().iter() {
-        let Need::Value(Named { column, .. }) = need else { continue };
+        let (Need::Value(Named { column, .. }) | Need::Session(Named { column, .. })) = need else { continue };
         match column.metadata_text(TIME_WINDOW) {
             Some(other) if other == key => return Ok(Some(column.clone())),
             Some(_) => fail!(Analysis, "_LEGACY_ERROR_TEMP_1039", "An operator can use only one time window."),

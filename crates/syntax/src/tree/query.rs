@@ -269,6 +269,11 @@ impl Query {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Identifies this very node for as long as it lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
     /// Another step and other inputs, with this node's span and plan id.
     pub fn with_parts(&self, step: Step, inputs: Vec<Query>) -> Self {
         Self(Arc::new(QueryNode { step, inputs, span: self.span(), plan_id: self.plan_id() }))
