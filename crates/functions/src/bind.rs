@@ -168,7 +168,7 @@ fn takes_strings(accepts: &Accepts) -> bool {
 }
 
 fn unify_string_params(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
-    if !args.iter().any(|arg| coercion::is_collated(arg.data_type())) {
+    if !args.iter().any(|arg| coercion::is_collated(arg.data_type())) || !crate::strings::unifies_collations(callee) {
         return Ok(args);
     }
     let positions: Vec<usize> = params_of(callee).take(args.len()).positions(|p| takes_strings(&p.accepts)).collect();

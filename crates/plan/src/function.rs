@@ -134,6 +134,8 @@ pub enum Accepts {
     Geometry,
     Geography,
     Lambda,
+    /// A type, written as a constant string. The analyzer passes a NULL of that type.
+    Schema,
     Type(&'static DataType),
     /// The one that fits as it is, or else the first that the argument can be cast to.
     OneOf(&'static [Accepts]),

@@ -56,6 +56,7 @@ impl Analyzer<'_> {
         let inside = aggregates.then(|| Scope { in_aggregate: true, ..scope.clone() });
         let scope = inside.as_ref().unwrap_or(scope);
         let mut args = self.builtin_arguments(&callee, args, scope)?;
+        self.read_schema_arguments(&callee, &mut args)?;
         let unseeded = lacks_seed(&callee, &args).then(|| self.call_label(callee.function.name(), &args));
         args.extend(unseeded.iter().map(|_| Expr::of(fastrand::i64(..))));
         (callee.distinct, callee.ignore_nulls, callee.has_filter) = (call.distinct, call.ignore_nulls, call.has_filter);

@@ -8,6 +8,7 @@ mod frame;
 mod lambda;
 mod naming;
 mod padding;
+mod schema;
 mod special;
 mod sql_function;
 mod star;

@@ -10,7 +10,7 @@ use crate::decimal;
 /// Whether a parameter takes `data_type` with no cast.
 pub fn accepts_as_is(accepts: &Accepts, data_type: &DataType) -> bool {
     match (accepts, data_type) {
-        (Accepts::Any | Accepts::Lambda, _) => true,
+        (Accepts::Any | Accepts::Lambda | Accepts::Schema, _) => true,
         (Accepts::Integral, _) => data_type.is_integral(),
         (Accepts::Numeric, _) => data_type.is_numeric(),
         (Accepts::String, _) => data_type.is_string(),
@@ -27,7 +27,7 @@ pub fn accepts_as_is(accepts: &Accepts, data_type: &DataType) -> bool {
 /// The type that a parameter gives to an untyped NULL. `timestamp` is what the name TIMESTAMP means.
 pub fn default_type(accepts: &Accepts, timestamp: &DataType) -> DataType {
     match accepts {
-        Accepts::Any | Accepts::Lambda => DataType::Null,
+        Accepts::Any | Accepts::Lambda | Accepts::Schema => DataType::Null,
         Accepts::Boolean => DataType::Boolean,
         Accepts::Byte => DataType::Byte,
         Accepts::Short => DataType::Short,

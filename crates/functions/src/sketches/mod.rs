@@ -1,5 +1,6 @@
 //! Sketches: small summaries of a column, kept as BINARY values that can be stored, merged and queried.
 
+mod count_min;
 mod hll;
 mod kll;
 mod theta;
@@ -8,17 +9,19 @@ mod tuple;
 
 use std::hash::{Hash, Hasher};
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType as ArrowType, Float32Type, Float64Type, Int32Type, Int64Type};
-use firesteel_plan::function::{Accepts, Accumulator, Groups, Nulls, Param, Returns, ScalarKernel, param};
+use firesteel_plan::function::{Accepts, Accumulator, Nulls, Param, Returns, param};
 use firesteel_plan::text::quote;
-use firesteel_plan::{Call, Callee, DataType, Error, Expr, Field, Function, Result, error, fail};
+use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, error, fail};
 
+use crate::aggregates::summary::{States, Summary, summarize};
 use crate::rows::Buffer;
 use crate::{mismatch, order};
 
 pub static FAMILY: crate::Family =
-    &[hll::FUNCTIONS, kll::FUNCTIONS, theta::FUNCTIONS, top_k::FUNCTIONS, tuple::FUNCTIONS];
+    &[count_min::FUNCTIONS, hll::FUNCTIONS, kll::FUNCTIONS, theta::FUNCTIONS, top_k::FUNCTIONS, tuple::FUNCTIONS];
 
 const BINARY: Accepts = Accepts::Exactly(&Accepts::Binary);
 const INT: Accepts = Accepts::Exactly(&Accepts::Int);
@@ -94,16 +97,16 @@ impl Hash for Key<'_> {
     }
 }
 
-/// An aggregate whose state is a [`Sketch`] for each group. Rows with a NULL argument are skipped.
-pub struct Sketches<S> {
+/// An aggregate whose state is a [`Sketch`] for each group that has a row. Rows with a NULL argument are skipped.
+struct Sketches<S> {
     empty: Box<dyn Fn() -> Result<S> + Send>,
-    /// `None` until a group has a row.
-    groups: Vec<Option<S>>,
     key_type: DataType,
     sees_nulls: bool,
-    /// Makes the results from the sketches' bytes.
-    then: Option<ScalarKernel>,
+    then: Option<Finisher>,
 }
+
+/// Makes the results from the bytes of the sketches.
+pub type Finisher = Box<dyn Fn(&ArrayRef) -> Result<ArrayRef> + Send>;
 
 pub fn aggregate<S: Sketch + 'static>(
     call: &Call,
@@ -115,66 +118,57 @@ pub fn aggregate<S: Sketch + 'static>(
 pub fn aggregate_then<S: Sketch + 'static>(
     call: &Call,
     empty: impl Fn() -> Result<S> + Send + 'static,
-    then: Option<ScalarKernel>,
+    then: Option<Finisher>,
 ) -> Result<Box<dyn Accumulator>> {
     let (sees_nulls, key_type) = (empty()?.sees_nulls(), call.arg_type(0).clone());
-    Ok(Box::new(Sketches { empty: Box::new(empty), groups: Vec::new(), key_type, sees_nulls, then }))
+    summarize(Sketches { empty: Box::new(empty), key_type, sees_nulls, then })
 }
 
-impl<S: Sketch> Sketches<S> {
-    fn sketch(&mut self, groups: Groups, row: usize) -> Result<&mut S> {
-        self.groups.resize_with(groups.count.max(self.groups.len()), || None);
-        let slot = &mut self.groups[if groups.count == 1 { 0 } else { groups.ids[row] as usize }];
-        match slot {
+impl<S> Sketches<S> {
+    fn started<'a>(&self, state: &'a mut Option<S>) -> Result<&'a mut S> {
+        match state {
             Some(sketch) => Ok(sketch),
-            None => Ok(slot.insert((self.empty)()?)),
+            None => Ok(state.insert((self.empty)()?)),
         }
-    }
-
-    fn take(&mut self, count: usize, untouched: Option<Vec<u8>>) -> Result<ArrayRef> {
-        let mut groups = std::mem::take(&mut self.groups).into_iter();
-        Vec::collect(count, None, &mut |out, _| {
-            let bytes = groups.next().flatten().map(|mut sketch| sketch.to_bytes()).transpose()?;
-            Ok(bytes.or_else(|| untouched.clone()).map(|bytes| *out = bytes).is_some())
-        })
     }
 }
 
-impl<S: Sketch> Accumulator for Sketches<S> {
-    fn state_fields(&self) -> Vec<Field> {
-        vec![Field::new("buf", DataType::Binary, true)]
+impl<S: Sketch + 'static> Summary for Sketches<S> {
+    type State = Option<S>;
+
+    fn start(&self) -> Result<Option<S>> {
+        Ok(None)
     }
 
-    fn update(&mut self, args: &[ArrayRef], groups: Groups) -> Result<()> {
+    fn update(&self, args: &[ArrayRef], states: States<Option<S>>) -> Result<()> {
         let keys = order::normalize(&args[0], &self.key_type)?;
-        for index in 0..keys.len() {
-            if self.sees_nulls || args.iter().all(|arg| arg.is_valid(index)) {
-                self.sketch(groups, index)?.add(Row { args, keys: &keys, index })?;
-            }
-        }
-        Ok(())
+        let valid = args
+            .iter()
+            .filter(|_| !self.sees_nulls)
+            .fold(None, |valid, arg| NullBuffer::union(valid.as_ref(), arg.nulls()));
+        let rows = BooleanArray::new(BooleanBuffer::new_unset(keys.len()), valid);
+        states.each(&rows, |state, index| self.started(state)?.add(Row { args, keys: &keys, index }))
     }
 
-    fn merge(&mut self, states: &[ArrayRef], groups: Groups) -> Result<()> {
-        let mut states = states[0].as_binary_view().iter().enumerate();
-        states.try_for_each(|(row, bytes)| bytes.map_or(Ok(()), |bytes| self.sketch(groups, row)?.merge(bytes)))
+    /// No bytes at all for a group with no row, since an empty sketch would empty an intersection.
+    fn export(&self, state: Option<S>) -> Result<Vec<u8>> {
+        state.map_or(Ok(Vec::new()), |mut sketch| sketch.to_bytes())
     }
 
-    fn take_state(&mut self, group_count: usize) -> Result<Vec<ArrayRef>> {
-        Ok(vec![self.take(group_count, None)?])
+    fn merge(&self, state: &mut Option<S>, exported: &[u8]) -> Result<()> {
+        if exported.is_empty() { Ok(()) } else { self.started(state)?.merge(exported) }
     }
 
-    fn finish(&mut self, group_count: usize) -> Result<ArrayRef> {
-        let empty = (self.empty)()?.to_bytes()?;
-        let sketches = self.take(group_count, Some(empty))?;
-        match &mut self.then {
-            Some(then) => then(&[sketches.into()], group_count),
-            None => Ok(sketches),
-        }
+    fn finish(&self, mut states: Vec<Option<S>>) -> Result<ArrayRef> {
+        let sketches = Vec::collect(states.len(), None, &mut |out, group| {
+            *out = self.started(&mut states[group].take())?.to_bytes()?;
+            Ok(true)
+        })?;
+        self.then.as_ref().map_or_else(|| Ok(sketches.clone()), |then| then(&sketches))
     }
 
-    fn size(&self) -> usize {
-        self.groups.iter().flatten().map(S::size).sum::<usize>() + size_of_val(&self.groups[..])
+    fn size(&self, state: &Option<S>) -> usize {
+        state.as_ref().map_or(0, S::size)
     }
 }
 

@@ -5,12 +5,12 @@ use std::hash::{Hash, Hasher};
 use arrow::array::{Array, AsArray};
 use datasketches::codec::{self, BytesReader, BytesWriter};
 use datasketches::frequencies::{ErrorType, FrequentItemsSketch};
-use firesteel_plan::function::{Accepts, Kernel, Param, Returns, ScalarKernel, param};
+use firesteel_plan::function::{Accepts, Kernel, Param, Returns, param};
 use firesteel_plan::text::quote;
 use firesteel_plan::types::Layout;
 use firesteel_plan::{Call, Callee, DataType, Error, Expr, Field, Function, Result, Value, error, fail};
 
-use super::{AGGREGATE, Row, Sketch, aggregate_then, type_check_failure};
+use super::{AGGREGATE, Finisher, Row, Sketch, aggregate_then, type_check_failure};
 
 const DEFAULT_TRACKED: i32 = 10_000;
 const MOST_TRACKED: i32 = 1_000_000;
@@ -80,11 +80,10 @@ pub static FUNCTIONS: &[Function] = &[
             "[{b, 2}]",
         )],
         kernel: Kernel::Scalar(|call| {
-            let mut estimates =
-                estimates(item_type(&call.args[0]).cloned().unwrap_or(DataType::Null), positive(call, 1)?);
+            let estimates = estimates(item_type(&call.args[0]).cloned().unwrap_or(DataType::Null), positive(call, 1)?);
             Ok(Box::new(move |args, rows| {
                 let (_, fields) = args[0].to_array(rows)?.as_struct().flatten();
-                estimates(&[fields[0].clone().into()], rows)
+                estimates(&fields[0])
             }))
         }),
         ..Function::DEFAULT
@@ -323,14 +322,10 @@ impl Sketch for Counts {
     }
 }
 
-/// A kernel from the bytes of sketches to values of `data_type`.
-fn from_sketches(
-    data_type: DataType,
-    value: impl Fn(&[u8], Tracked) -> Result<Value> + Send + 'static,
-) -> ScalarKernel {
-    Box::new(move |args, _| {
-        let values = args[0]
-            .array
+/// From the bytes of sketches to values of `data_type`.
+fn from_sketches(data_type: DataType, value: impl Fn(&[u8], Tracked) -> Result<Value> + Send + 'static) -> Finisher {
+    Box::new(move |sketches| {
+        let values = sketches
             .as_binary_view()
             .iter()
             .map(|bytes| bytes.map_or(Ok(Value::Null), |bytes| value(bytes, read(bytes)?)));
@@ -338,14 +333,14 @@ fn from_sketches(
     })
 }
 
-fn states(item_type: DataType) -> ScalarKernel {
+fn states(item_type: DataType) -> Finisher {
     let declaration = Value::Text(format!("item {} NOT NULL", item_type.sql()).into());
     from_sketches(state_type(&item_type), move |bytes, (tracked, _)| {
         Ok(Value::Struct([Value::Bytes(bytes.into()), Value::Int(tracked), Value::Null, declaration.clone()].into()))
     })
 }
 
-fn estimates(item_type: DataType, k: i32) -> ScalarKernel {
+fn estimates(item_type: DataType, k: i32) -> Finisher {
     from_sketches(counts_type(&item_type), move |_, (tracked, sketch)| {
         check_k(k, tracked)?;
         let counts = sketch.frequent_items(ErrorType::NoFalsePositives).into_iter().take(k as usize);

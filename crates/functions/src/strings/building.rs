@@ -5,7 +5,6 @@ use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, Scalar
 use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, Value, Vector, fail};
 use itertools::Itertools;
 
-use super::collation::unify_collations;
 use super::kernels::{Arg, Units, check_size};
 use super::slicing::substring;
 use super::{PLAIN_STRING, STRING_OR_BINARY, all_text_or_all_bytes, is_binary};
@@ -44,7 +43,6 @@ pub static FUNCTIONS: &[Function] = &[
             param("sep", Accepts::String),
             param("str", Accepts::OneOf(&[Accepts::ArrayOf(&Accepts::String), Accepts::String])).repeated(),
         ],
-        coerce: Some(|callee, args| unify_collations(args, &callee.settings)),
         nulls: Nulls::With(|_, args| args[0].nullable()),
         doc: "Joins strings and the elements of arrays with `sep` between them, skipping NULLs.",
         examples: &[("concat_ws('-', 'a', NULL, array('b', NULL), 1)", "a-b-1"), ("concat_ws(NULL, 'a')", "NULL")],
@@ -201,7 +199,7 @@ fn as_text_or_bytes(callee: &Callee, args: &[Expr], as_string: &str) -> Result<V
         Some(text) => cast::implicit(arg.clone(), &text, settings),
         None => arg.clone(),
     };
-    unify_collations(args.iter().map(as_text).collect(), settings)
+    coercion::unify_collations(args.iter().map(as_text).collect(), settings)
 }
 
 fn coerce_concat(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {

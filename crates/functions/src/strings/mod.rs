@@ -19,7 +19,7 @@ mod sentences;
 mod slicing;
 mod url;
 
-pub use collation::{collation_keys, unify_collations};
+pub use collation::{collation_keys, unifies_collations, unify_collations};
 use firesteel_plan::function::{Accepts, Returns};
 use firesteel_plan::{Callee, DataType, Expr, Result};
 

@@ -277,7 +277,10 @@ impl Parser<'_> {
                 }
                 self.expect("]")?;
             } else if path == "$" || self.eat(".") {
-                path += &format!("['{}']", last.insert(self.identifier()?));
+                // As in Spark, a dot parts two steps even inside backquotes.
+                let name = self.identifier()?;
+                path += &format!(".{name}");
+                last = name.rsplit('.').next().map(crate::Ident::from);
             } else {
                 let extracted = Term::operator("$variant_extract", vec![value, Term::literal(path)]);
                 return Ok(match last {

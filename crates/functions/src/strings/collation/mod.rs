@@ -6,7 +6,7 @@ mod precedence;
 pub use collator::{Collator, collation_keys};
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, param};
 use firesteel_plan::{Callee, Collation, DataType, Expr, Function, Value};
-pub use precedence::{binary_or_lowercase, determinate, searchable, unify_collations};
+pub use precedence::{binary_or_lowercase, determinate, searchable, unifies_collations, unify_collations};
 
 use super::PLAIN_STRING;
 use crate::{eval, mismatch};

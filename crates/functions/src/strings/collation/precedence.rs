@@ -6,6 +6,15 @@ use firesteel_plan::{Callee, Collation, DataType, Expr, Field, Op, Result, Setti
 use super::collation_of;
 use crate::{cast, mismatch};
 
+/// The functions that bring their string parameters to one collation. The others follow their first string alone.
+const UNIFYING: &str = "array_join btrim concat_ws contains endswith find_in_set instr jaro_winkler_similarity levenshtein \
+    locate lpad ltrim mask overlay regexp_replace replace rpad rtrim split_part startswith str_to_map substring_index \
+    to_number translate trim try_to_number";
+
+pub fn unifies_collations(callee: &Callee) -> bool {
+    UNIFYING.split(' ').any(|name| name == callee.function.name())
+}
+
 /// How firmly an expression holds to its collation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Strength {
@@ -35,10 +44,6 @@ fn strength(expr: &Expr) -> Strength {
 /// Casts the strings in `exprs`, which may be nested, to the collation that takes precedence among them.
 /// Other types stay as they are.
 pub fn unify_collations(exprs: Vec<Expr>, settings: &Settings) -> Result<Vec<Expr>> {
-    let is_collated = |part: &DataType| part.collation().is_some_and(|name| name != Collation::BINARY);
-    if !exprs.iter().any(|expr| expr.data_type().any(&is_collated)) {
-        return Ok(exprs);
-    }
     let operands: Vec<_> =
         exprs.iter().filter(|expr| has_strings(expr)).map(|expr| (expr.data_type(), strength(expr))).collect();
     let retype = |expr: &Expr| {
