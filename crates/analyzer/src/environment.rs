@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+pub use firesteel_plan::catalog::SchemaMode;
 use firesteel_plan::python::PythonFunction;
 use firesteel_plan::sources::{FileRelation, ReadRequest};
 use firesteel_plan::{Batch, Collation, DataType, Expr, Field, Plan, Result, Settings};
@@ -78,19 +79,6 @@ pub struct View {
     /// For each field, the name that its column had in the query's output.
     pub query_columns: Vec<String>,
     pub schema_mode: SchemaMode,
-}
-
-/// What a view does when its query no longer gives the recorded schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SchemaMode {
-    /// Allows only casts that lose nothing. Temporary views work this way.
-    Binding,
-    /// Casts to the recorded types.
-    Compensation,
-    /// Takes the query's types.
-    TypeEvolution,
-    /// Takes the query's columns.
-    Evolution,
 }
 
 #[derive(Clone)]

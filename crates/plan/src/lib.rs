@@ -6,12 +6,14 @@
 pub mod backend;
 pub mod batch;
 pub mod calendar;
+pub mod catalog;
 pub mod error;
 pub mod expr;
 pub mod function;
 pub mod interchange;
 pub mod library;
 pub mod logical;
+pub mod partition;
 pub mod physical;
 pub mod print;
 pub mod python;

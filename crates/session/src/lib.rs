@@ -4,15 +4,18 @@
 //! client protocol.
 
 mod cache;
+mod catalog;
 mod commands;
 mod dataframe;
 mod engine;
 mod environment;
 mod query_execution;
+mod scripting;
 mod session;
 pub mod settings;
 
 pub use cache::StorageLevel;
+pub use catalog::SessionCatalog;
 pub use dataframe::{AsOfJoin, DataFrame, GroupedData, NearestJoin, Reader, Show, attribute_name, schema_ddl};
 pub use engine::Engine;
 pub use firesteel_optimizer::ExplainMode;

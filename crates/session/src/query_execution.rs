@@ -117,7 +117,7 @@ impl SparkSession {
     }
 
     /// Gives each task's commit message.
-    fn write_tasks(&self, analyzed: &Plan, job: Arc<WriteJob>) -> Result<Vec<String>> {
+    pub(crate) fn write_tasks(&self, analyzed: &Plan, job: Arc<WriteJob>) -> Result<Vec<String>> {
         let run = self.new_run();
         let optimizer = run.optimizer();
         let (optimized, mut messages) = (optimizer.optimize(&self.with_cached_parts(analyzed)?)?, Vec::new());

@@ -7,7 +7,7 @@ use firesteel_plan::{LocalRelation, Plan, Result, Settings};
 use firesteel_syntax::{Parameters, Query, Statement};
 use parking_lot::RwLock;
 
-use crate::environment::SessionNames;
+use crate::environment::{Locals, SessionNames};
 use crate::{DataFrame, Engine, commands};
 
 /// A handle on a session's settings and temporary names. Clones share them.
@@ -15,6 +15,10 @@ use crate::{DataFrame, Engine, commands};
 pub struct SparkSession {
     pub(crate) state: Arc<State>,
     pub(crate) cancel: Cancel,
+    /// The variables of the script that this handle runs.
+    pub(crate) locals: Option<Arc<Locals>>,
+    /// How many EXECUTE IMMEDIATEs enclose the statements that this handle runs.
+    pub(crate) dynamic_depth: usize,
 }
 
 pub(crate) struct State {
@@ -31,7 +35,7 @@ impl SparkSession {
 
     fn with_state(engine: Arc<Engine>, settings: Settings, names: SessionNames) -> Self {
         let state = State { engine, settings: settings.into(), names: names.into() };
-        Self { state: Arc::new(state), cancel: Cancel::default() }
+        Self { state: Arc::new(state), cancel: Cancel::default(), locals: None, dynamic_depth: 0 }
     }
 
     /// A separate session that starts with this one's settings and temporary names.
@@ -41,7 +45,7 @@ impl SparkSession {
 
     /// A handle on the same session, whose work stops when `cancel` is requested.
     pub fn cancelled_by(&self, cancel: Cancel) -> Self {
-        Self { state: self.state.clone(), cancel }
+        Self { cancel, ..self.clone() }
     }
 
     pub fn engine(&self) -> &Arc<Engine> {

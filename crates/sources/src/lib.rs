@@ -16,7 +16,7 @@ mod write;
 use firesteel_plan::sources::{FileRelation, ReadRequest, Sources, Split, Statistics, WriteJob, WriteRequest};
 use firesteel_plan::{Batch, Result, Settings};
 
-pub use listing::{local_path, partition_folder};
+pub use listing::local_path;
 pub use scan::{ScanRequest, Scanner};
 pub use write::TaskWriter;
 

@@ -43,6 +43,10 @@ struct Entry {
 }
 
 impl Cache {
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
     pub fn clear(&self) {
         self.0.lock().clear();
     }

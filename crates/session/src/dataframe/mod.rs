@@ -16,6 +16,7 @@ use firesteel_plan::{Column, LocalRelation, Node, Plan, Result, Tree, Value};
 use firesteel_syntax::{Query, Term};
 pub use joins::{AsOfJoin, NearestJoin};
 pub use reader::Reader;
+pub(crate) use schema::schema_tree;
 pub use schema::{attribute_name, schema_ddl};
 pub use show::Show;
 pub use transform::GroupedData;

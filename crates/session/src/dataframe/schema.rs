@@ -100,13 +100,17 @@ impl DataFrame {
 
     /// The text of `printSchema`, down to `levels` of nesting.
     pub fn schema_string(&self, levels: Option<usize>) -> Result<String> {
-        let mut out = "root\n".to_owned();
-        for column in self.schema()? {
-            let note = Some(("nullable", column.nullable));
-            write_branch(&mut out, (&column.name, &column.data_type, note), 0, levels.unwrap_or(usize::MAX));
-        }
-        Ok(out)
+        Ok(schema_tree(self.schema()?.iter().map(|column| &column.field), levels))
     }
+}
+
+pub(crate) fn schema_tree<'a>(fields: impl IntoIterator<Item = &'a Field>, levels: Option<usize>) -> String {
+    let mut out = "root\n".to_owned();
+    for field in fields {
+        let note = Some(("nullable", field.nullable));
+        write_branch(&mut out, (&field.name, &field.data_type, note), 0, levels.unwrap_or(usize::MAX));
+    }
+    out
 }
 
 /// A name, a type, and the word for whether it may be NULL.

@@ -15,8 +15,8 @@ use itertools::Itertools;
 
 use crate::schema::position_of;
 use crate::write::{JOURNAL, lock_for_reading};
-use partitions::Partition;
-pub use partitions::{parse_folder, parse_value, partition_folder};
+use firesteel_plan::partition::Partition;
+pub use partitions::parse_value;
 pub use path::local_path;
 
 /// The files under some paths, at one moment.

@@ -12,7 +12,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use super::journal::{self, Journal, RESERVED, SUCCESS};
 use super::{Layout, TaskWriter, already_exists, single};
 use crate::errors::write_failure;
-use crate::listing::parse_folder;
+use firesteel_plan::partition::parse_folder;
 
 /// `files` are relative to the staging folder.
 pub fn publish(job: &WriteJob, mut files: Vec<PathBuf>) -> Result<()> {

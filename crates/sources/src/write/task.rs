@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use arrow::array::UInt32Array;
 use arrow::row::{RowConverter, SortField};
+use firesteel_plan::partition::partition_folder;
 use firesteel_plan::sources::{OptionValues, WriteJob};
 use firesteel_plan::{Batch, Error, ErrorClass, Result, TimeZone, Value, text};
 use foldhash::HashMap;
@@ -13,7 +14,7 @@ use itertools::Itertools;
 use super::{Layout, single};
 use crate::errors::{damaged, write_failure};
 use crate::format::FileWriter;
-use crate::listing::{partition_folder, time_zone};
+use crate::listing::time_zone;
 
 /// Rows wait in memory, so that rows of many partitions in any order make few files with few open at once.
 const MOST_WAITING_BYTES: usize = 128 << 20;

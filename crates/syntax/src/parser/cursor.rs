@@ -18,6 +18,7 @@ pub struct Parser<'a> {
     pub(super) position: usize,
     depth: usize,
     pub(super) enforces_reserved: bool,
+    pub(super) has_positional_markers: bool,
     pub(super) default_collation: Collation,
     pub(super) in_select_list: bool,
     /// A script's statements are only checked now, so their `IDENTIFIER()`s cannot be evaluated yet.
@@ -38,6 +39,7 @@ impl<'a> Parser<'a> {
             sql,
             context,
             settings,
+            has_positional_markers: tokens.iter().any(|token| token.is("?")),
             tokens,
             position: 0,
             depth: 0,

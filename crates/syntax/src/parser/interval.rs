@@ -120,7 +120,9 @@ impl Parser<'_> {
             Kind::Literal(months.into(), DataType::YearMonth(first, last))
         } else if first >= Day {
             let total = i64::try_from(i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(micros));
-            let total = total.map_err(|_| error!(Arithmetic, "", "The interval is too long."))?;
+            let total = total.map_err(|_| {
+                error!(Arithmetic, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "The interval is too long.")
+            })?;
             Kind::Literal(total.into(), DataType::DayTime(first, last))
         } else {
             fail!(Parse, "_LEGACY_ERROR_TEMP_0029", "An interval cannot have both year-month and day-time units.");

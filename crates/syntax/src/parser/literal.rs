@@ -33,6 +33,7 @@ impl<'a> Parser<'a> {
         let (start, length, value) = (self.position, self.marker_length(0), self.marker_value(0));
         self.position += length;
         let span = self.span_from(start);
+        self.check_marker_kind(length == 2)?;
         let Some(value) = value else {
             let name = if length == 1 { format!("_{}", span.start) } else { self.previous().text.to_owned() };
             let error = error!(Analysis, "UNBOUND_SQL_PARAMETER", "The parameter {name} has no value.", name = name);
@@ -40,6 +41,16 @@ impl<'a> Parser<'a> {
         };
         self.substitutions.insert(span.start, (span.end, self.parameter_sql(value)));
         Ok(value.clone())
+    }
+
+    fn check_marker_kind(&self, is_named: bool) -> Result<()> {
+        if is_named && self.has_positional_markers {
+            fail!(Analysis, "INVALID_QUERY_MIXED_QUERY_PARAMETERS", "A statement cannot have both `?` and `:name`.");
+        }
+        if is_named && self.context.parameters.is_some_and(|given| given.positional.len() > given.named.len()) {
+            fail!(Analysis, "ALL_PARAMETERS_MUST_BE_NAMED", "With `:name` markers, every argument needs a name.");
+        }
+        Ok(())
     }
 
     /// A parameter is a literal, or a call such as `array(1, 2)` that builds a value from literals.

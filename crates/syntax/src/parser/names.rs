@@ -127,7 +127,8 @@ impl Parser<'_> {
             || self.at("UNPIVOT INCLUDE|EXCLUDE")
             || self.at("ASOF JOIN")
             || (self.at("SET") && self.is_identifier(1) && !self.peek(1).is(CLAUSE_WORDS));
-        if !self.eat("AS") && (continues_relation || !self.at_bare_alias()) {
+        // Spark reads `AS (a, b)` as a table named `as`.
+        if !self.at("AS (") && !self.eat("AS") && (continues_relation || !self.at_bare_alias()) {
             return Ok(None);
         }
         if self.at(NEVER_TABLE_ALIAS) && !self.enforces_reserved {

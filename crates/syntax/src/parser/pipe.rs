@@ -57,8 +57,9 @@ impl Parser<'_> {
             }
             Ok(input.then(Step::PipeBoundary).then(Step::Filter(condition)))
         } else if self.at("PIVOT|UNPIVOT") {
+            let other = if self.at("PIVOT") { "UNPIVOT" } else { "PIVOT" };
             let query = self.pivot_or_unpivot(input)?;
-            if self.at("PIVOT|UNPIVOT") {
+            if self.at(other) {
                 fail!(Parse, "NOT_ALLOWED_IN_FROM.UNPIVOT_WITH_PIVOT", "PIVOT and UNPIVOT each need their own |>.");
             }
             Ok(query)

@@ -221,7 +221,7 @@ impl Parser<'_> {
         if !(-1e-6..=1.0 + 1e-6).contains(&fraction) {
             fail!(
                 Parse,
-                "INVALID_SAMPLE_FRACTION",
+                "INVALID_TABLESAMPLE_FRACTION",
                 "The fraction {fraction} is not between 0 and 1.",
                 fraction = fraction
             );

@@ -32,7 +32,8 @@ impl Parser<'_> {
         }
         let parameters = self.group_or_empty(Self::parameter)?;
         let returns = if self.eat("RETURNS TABLE") {
-            Returns::Table(self.at("(").then(|| self.group(Self::parameter)).transpose()?)
+            let columns = self.at("(").then(|| self.parenthesized(Self::fields)).transpose()?;
+            Returns::Table(columns.map(|fields| fields.into_iter().map(ColumnDefinition::from).collect()))
         } else {
             Returns::Scalar(self.after("RETURNS", Self::data_type)?)
         };
@@ -101,6 +102,9 @@ impl Parser<'_> {
         let replace = self.eat("OR REPLACE");
         _ = self.is_identifier(1) && !self.peek(1).is("DEFAULT") && self.eat("VARIABLE|VAR");
         let names = self.list(Self::reference)?;
+        if self.at("NOT") {
+            return Err(self.unexpected());
+        }
         if self.at("CURSOR|ASENSITIVE|INSENSITIVE") {
             return Err(Error::not_built("cursors"));
         }

@@ -1,5 +1,6 @@
 //! Statements that run at once instead of describing rows.
 
+pub use firesteel_plan::catalog::SchemaMode;
 use firesteel_plan::sources::{Options, SaveMode};
 use firesteel_plan::{DataType, Field};
 
@@ -402,15 +403,6 @@ pub enum ViewKind {
     Stored,
     Temporary,
     GlobalTemporary,
-}
-
-/// How a view reacts when its query's schema changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SchemaMode {
-    Binding,
-    Compensation,
-    TypeEvolution,
-    Evolution,
 }
 
 #[derive(Clone, Debug)]
