@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -18,11 +19,16 @@ def session(warehouse: str | os.PathLike[str] | None = None, conf: Mapping[str, 
     Sessions with the same `warehouse` share its catalog. The default is `spark-warehouse` in the folder where the first
     such session was made, and it is created by the first write. `conf` holds the session's first settings.
     """
-    # PySpark takes a while to import, and the command line and the UDF workers need none of it here.
-    try:
-        from firesteel import embedded
-    except ModuleNotFoundError as missing:
-        hint = f"A session needs PySpark with its Connect client, and `{missing.name}` is missing: "
-        hint += "pip install 'firesteel[pyspark]', or 'pyspark[connect]' if you have PySpark already."
-        raise ModuleNotFoundError(hint, name=missing.name) from missing
+    require_pyspark()
+    from firesteel import embedded
+
     return embedded.new_session(warehouse, conf or {})
+
+
+def require_pyspark() -> None:
+    """Imports PySpark, which takes a while, and which the server and the SQL shell do without."""
+    try:
+        importlib.import_module("pyspark.sql.connect.session")
+    except ImportError as missing:
+        hint = "pip install 'firesteel[pyspark]', or 'pyspark[connect]' if you have PySpark already"
+        raise ImportError(f"A session needs PySpark with its Connect client: {hint}. ({missing})") from missing

@@ -105,7 +105,8 @@ def new_session(warehouse: str | os.PathLike[str] | None, conf: Mapping[str, obj
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     share_interpreter()
     service = _default_service() if warehouse is None else _service(warehouse)
-    spark = SparkSession.builder.channelBuilder(InProcess(service)).create()  # type: ignore[arg-type]
+    spark = SparkSession(InProcess(service))  # type: ignore[arg-type]
+    SparkSession._set_default_and_active_session(spark)
     Client.adopt(spark.client)
     for key, value in conf.items():
         spark.conf.set(key, str(value).lower() if isinstance(value, bool) else str(value))

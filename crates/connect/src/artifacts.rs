@@ -1,23 +1,30 @@
-//! What clients upload: the chunks of large local relations.
+//! What clients upload: the chunks of large local relations, and Python modules.
 
 use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
-use firesteel_plan::{Error, Result};
+use firesteel_plan::{Error, Result, error, fail};
 use firesteel_proto::add_artifacts_request::{ArtifactChunk, Payload};
 use firesteel_proto::add_artifacts_response::ArtifactSummary;
 use firesteel_proto::artifact_statuses_response::ArtifactStatus;
 use firesteel_proto::{AddArtifactsRequest, AddArtifactsResponse, ArtifactStatusesRequest, ArtifactStatusesResponse};
+use firesteel_session::SparkSession;
+use tempfile::TempDir;
 
 use crate::client::Client;
 use crate::failure::{decode, invalid, required};
 
 const CACHE_PREFIX: &str = "cache/";
+const PYTHON_PATH: &str = "spark.firesteel.python.path";
 
 #[derive(Clone, Default)]
 pub(crate) struct Artifacts {
     /// By hash.
     cached: HashMap<String, Bytes>,
+    /// They are removed with the last session that has them.
+    folders: Vec<Arc<TempDir>>,
 }
 
 impl Artifacts {
@@ -25,11 +32,31 @@ impl Artifacts {
         self.cached.get(hash).cloned().ok_or_else(|| invalid(format_args!("the data {hash} was never uploaded")))
     }
 
-    fn store(&mut self, name: &str, data: Vec<u8>) -> Result<()> {
-        let hash =
-            name.strip_prefix(CACHE_PREFIX).ok_or_else(|| Error::not_built(format_args!("the artifact {name}")))?;
-        self.cached.insert(hash.to_owned(), data.into());
+    fn store(&mut self, name: &str, data: Vec<u8>, spark: &SparkSession) -> Result<()> {
+        match name.split_once('/') {
+            Some(("cache", hash)) => _ = self.cached.insert(hash.to_owned(), data.into()),
+            Some(("pyfiles", file)) => {
+                let entry = self.store_module(file, &data)?;
+                let path = spark.conf(PYTHON_PATH).map_or_else(|| entry.clone(), |path| format!("{entry}\n{path}"));
+                spark.set_conf(PYTHON_PATH, &path)?;
+            }
+            _ => return Err(Error::not_built(format_args!("artifacts other than Python files, such as {name},"))),
+        }
         Ok(())
+    }
+
+    /// Gives the entry of Python's module path through which it is found.
+    fn store_module(&mut self, name: &str, data: &[u8]) -> Result<String> {
+        if Path::new(name).file_name() != Some(name.as_ref()) || name.contains('\n') {
+            fail!(Runtime, "INVALID_ARTIFACT_PATH", "An artifact's name cannot be a path, as {name} is.", name = name);
+        }
+        let cannot_store = |cause| error!(Spark, "", "The artifact {name} cannot be stored: {cause}.");
+        let folder = tempfile::tempdir().map_err(cannot_store)?;
+        let file = folder.path().join(name);
+        std::fs::write(&file, data).map_err(cannot_store)?;
+        let entry = if name.ends_with(".py") { folder.path() } else { &file }.display().to_string();
+        self.folders.push(Arc::new(folder));
+        Ok(entry)
     }
 }
 
@@ -50,7 +77,7 @@ pub(crate) fn add(client: &Client, requests: &[Bytes]) -> Result<AddArtifactsRes
     }
     let mut response = respond!(client, AddArtifactsResponse {});
     for (name, data) in uploads {
-        client.artifacts.lock().store(&name, data)?;
+        client.artifacts.lock().store(&name, data, &client.spark)?;
         response.artifacts.push(ArtifactSummary { name, is_crc_successful: true });
     }
     Ok(response)

@@ -2,6 +2,7 @@
 
 pub mod command;
 mod operators;
+mod python;
 mod query;
 pub mod script;
 mod term;
