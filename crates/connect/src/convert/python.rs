@@ -12,6 +12,7 @@ use firesteel_proto::{
     CoGroupMap, CommonInlineUserDefinedFunction, CommonInlineUserDefinedTableFunction, GroupMap, MapPartitions,
 };
 use firesteel_session::DataFrame;
+use firesteel_syntax::tree::Generate;
 use firesteel_syntax::{Kind, Query, Step, Term};
 
 use super::Converter;
@@ -39,7 +40,9 @@ impl Converter<'_> {
     }
 
     pub(super) fn python_table_function(&mut self, call: &CommonInlineUserDefinedTableFunction) -> Result<Query> {
-        Query::python_table_call(&self.table_function(call)?, &self.terms(&call.arguments)?)
+        let generator = Term::new(Kind::Python(Arc::new(self.table_function(call)?)), self.terms(&call.arguments)?);
+        let generate = Generate { generator, outer: false, qualifier: None, names: Vec::new() };
+        Ok(Query::leaf(Step::OneRow).then(Step::Generate(generate)))
     }
 
     fn table_function(&self, function: &CommonInlineUserDefinedTableFunction) -> Result<PythonFunction> {

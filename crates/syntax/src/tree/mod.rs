@@ -2,7 +2,6 @@
 
 pub mod command;
 mod operators;
-mod python;
 mod query;
 pub mod script;
 mod term;
