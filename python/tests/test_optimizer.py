@@ -95,6 +95,9 @@ class Writer:
         self.aliases += 1
         alias = f"r{self.aliases}"
         source = f"({self.query(depth - 1, outer)})" if depth > 0 and self.chance(0.3) else self.one_of(*self.tables)
+        if self.chance(0.05):
+            ranked = f"SELECT a, b, rank() OVER (PARTITION BY a ORDER BY c DESC) AS c FROM {source}"
+            source = f"(SELECT * FROM ({ranked}) WHERE c <= 2)"
         return f"{source} {alias}", alias
 
     def body(self, depth: int, outer: list[str]) -> tuple[str, list[str]]:

@@ -138,6 +138,7 @@ impl Lowering {
             Operator::Generate(spec) => {
                 generate::generate(input, Generate { generator: self.expr(&spec.generator), ..spec.clone() }, output)?
             }
+            Operator::WindowGroupLimit(limit) => window::group_limit(input, limit.map_exprs(&mut |key| self.expr(key))),
             Operator::Sample(spec) => sample::sample(input, spec.clone())?,
             Operator::WriteFiles(job) => write::write_files(input, job.clone(), output),
             other => return Err(Error::internal(format!("{other:?} does not take one input"))),

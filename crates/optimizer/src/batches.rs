@@ -8,8 +8,8 @@ use crate::driver::{Batch, Rule, Strategy};
 use crate::rules::expressions::{boolean, casts, conditionals, constants, functions};
 use crate::rules::{
     aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish, limits,
-    local, projections, pruning, pushdown, python, repartitions, repeated_aggregates, set_operations, sorts,
-    subexpressions, windows,
+    local, nested_columns, projections, pruning, pushdown, python, repartitions, repeated_aggregates, set_operations,
+    sorts, windows,
 };
 use crate::{Optimizer, join_order, subquery};
 
@@ -119,7 +119,7 @@ pub(crate) const PREPARE: Batch = batch(
     &[&[
         Rule::pass("CollectForPython", python::collect_rows).required(),
         Rule::pass("RewriteDistinctAggregates", distinct_aggregates::rewrite).required(),
-        Rule::pass("SubexpressionElimination", subexpressions::compute_once),
+        Rule::pass("SchemaPruning", nested_columns::prune_fields),
     ]],
 );
 

@@ -73,6 +73,18 @@ pub(crate) fn read_by(plan: &Plan) -> ColumnSet {
     columns
 }
 
+/// The columns by which a window or its group limit keeps rows apart.
+pub(crate) fn partition_columns(node: &Node) -> ColumnSet {
+    let keys = match node {
+        Node::Window(list) => {
+            list.first().and_then(|item| item.expr.as_window()).map_or(&[][..], |(_, _, keys, _)| keys)
+        }
+        Node::WindowGroupLimit(limit) => &limit.partition,
+        _ => &[],
+    };
+    keys.iter().filter_map(Expr::as_column).map(|key| key.id).collect()
+}
+
 /// Whether this node's own expressions are.
 pub(crate) fn is_deterministic(plan: &Plan) -> bool {
     !plan.has(Features::NONDETERMINISTIC) || plan.node().exprs().into_iter().all(Expr::is_deterministic)

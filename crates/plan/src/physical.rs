@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::logical::{CteId, Expand, Generate, JoinType, Partitioning, Range, Sample, UnionLoop};
+use crate::logical::{CteId, Expand, Generate, GroupLimit, JoinType, Partitioning, Range, Sample, UnionLoop};
 use crate::sources::{FileRelation, Split, WriteJob};
 use crate::{Column, ColumnId, Expr, LocalRelation, Named, SortKey, deep};
 
@@ -59,6 +59,8 @@ pub enum Operator {
     Tail(u64),
     /// The input is distributed by the partition keys, and sorted by them and then by the order keys.
     Window(Vec<Named>),
+    /// Works on each partition as it comes, in any order.
+    WindowGroupLimit(GroupLimit),
     /// The inputs' partitions, one after another.
     Union,
     Expand(Expand),

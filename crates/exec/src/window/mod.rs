@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod frames;
+mod group_limit;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use firesteel_plan::{Batch, Column, Error, Expr, Named, Result};
 
 use self::aggregates::FrameAggregate;
 use self::frames::{Edge, frames};
+pub use self::group_limit::group_limit;
 use crate::context::Context;
 use crate::expressions::{self, Projector};
 use crate::generate::with_constants_folded;

@@ -7,14 +7,14 @@ mod tables;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use firesteel_plan::expr::{ColumnMap, ColumnSet};
+use firesteel_plan::expr::{ColumnMap, Features};
 use firesteel_plan::{Column, Expr, Named, Node, Plan, Result, Tree, deep};
 use foldhash::HashMap;
 use itertools::Itertools;
 pub(crate) use joins::{key_selectivity, matched_share, surviving_share};
 
 use crate::Optimizer;
-use crate::plans::add_columns;
+
 use crate::rules::expressions::casts::widened;
 
 /// For rows that nothing is known of.
@@ -60,7 +60,7 @@ impl Estimate {
         }
         match expr.columns().as_slice() {
             [] if expr.is_constant() => Some(Values::spread(1.0, 1.0)),
-            [column] if !expr.has(firesteel_plan::expr::Features::AGGREGATE) => {
+            [column] if !expr.has(Features::AGGREGATE) => {
                 let values = self.columns.get(&column.id)?;
                 let coarseness = if expr.args_of("year").is_some() { 365.0 } else { 1.0 };
                 let (distinct, domain) = ((values.distinct / coarseness).ceil(), (values.domain / coarseness).ceil());
@@ -140,8 +140,6 @@ pub(crate) struct Cache {
     /// By the address of a plan, which is kept alive so that no other takes the address.
     done: RefCell<HashMap<usize, (Plan, Arc<Estimate>)>>,
     definitions: RefCell<ColumnMap<Plan>>,
-    /// The columns that rows are joined or grouped on. Only these are worth a sample.
-    keys: RefCell<ColumnSet>,
     /// Whether to read footers and samples.
     is_large: Cell<bool>,
 }
@@ -151,13 +149,11 @@ impl Optimizer<'_> {
     pub(crate) fn prepare_estimates(&self, root: &Plan) -> Result<bool> {
         let is_large = self.is_large(root)?;
         self.estimates.is_large.set(is_large);
-        let nodes = root.walk();
-        for node in &nodes {
+        for node in root.walk() {
             if let (Node::CteDef(id), [body]) = node.parts() {
                 self.estimates.definitions.borrow_mut().insert(*id, body.clone());
             }
         }
-        nodes.iter().filter(|_| is_large).for_each(|node| note_keys(node, &mut self.estimates.keys.borrow_mut()));
         Ok(is_large)
     }
 
@@ -204,18 +200,5 @@ impl Optimizer<'_> {
             (Node::UnionLoop(_), _) | (_, []) => Estimate::of_rows(UNKNOWN_ROWS),
             (_, [.., last]) => return of(last),
         })
-    }
-}
-
-/// Nodes come from the root down, so an alias is known to be a key before its definition is seen.
-fn note_keys(plan: &Plan, keys: &mut ColumnSet) {
-    match plan.node() {
-        Node::Join(join) => join.condition.iter().for_each(|condition| add_columns(condition, keys)),
-        Node::Aggregate { grouping, .. } => grouping.iter().for_each(|key| add_columns(key, keys)),
-        Node::Project(list) => {
-            let aliases = list.iter().filter(|item| item.is_alias() && keys.contains(&item.column.id)).collect_vec();
-            aliases.iter().for_each(|item| add_columns(&item.expr, keys));
-        }
-        _ => {}
     }
 }

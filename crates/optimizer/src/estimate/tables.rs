@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::AsArray;
-use arrow::row::{RowConverter, SortField};
+
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::logical::Range;
 use firesteel_plan::sources::{ColumnStatistics, FileRelation};
@@ -37,43 +37,19 @@ pub(super) fn of_files(relation: &Arc<FileRelation>, output: &[Column], optimize
     }
     let statistics = files.statistics(optimizer);
     let rows = statistics.rows;
-    let column = |(position, (column, stated)): (usize, (&Column, &ColumnStatistics))| {
+    let column = |(column, stated): (&Column, &ColumnStatistics)| {
         let range = stated.min.as_ref().and_then(number).zip(stated.max.as_ref().and_then(number));
         let span = range.filter(|_| !column.data_type.is_floating()).map(|(min, max)| max - min + 1.0);
-        let mut distinct = stated.distinct.or(span).map(|distinct| distinct.min(rows));
-        // A span as wide as the table says nothing: the values may be sparse and repeated.
-        if distinct.is_none_or(|distinct| distinct * 2.0 > rows)
-            && optimizer.estimates.keys.borrow().contains(&column.id)
-        {
-            let sampled =
-                sample(relation, &[position], optimizer).and_then(|sample| distinct_in(&sample, rows, span.is_some()));
-            distinct = distinct.into_iter().chain(sampled).reduce(f64::min);
-        }
+        let distinct = stated.distinct.or(span)?.min(rows);
         let null_share = stated.nulls.map_or(0.0, |nulls| nulls / rows.max(1.0));
-        Some((column.id, Values { range, null_share, ..Values::spread(distinct?, rows) }))
+        Some((column.id, Values { range, null_share, ..Values::spread(distinct, rows) }))
     };
-    Estimate { rows, columns: output.iter().zip(&statistics.columns).enumerate().filter_map(column).collect() }
+    Estimate { rows, columns: output.iter().zip(&statistics.columns).filter_map(column).collect() }
 }
 
 fn sample(relation: &Arc<FileRelation>, positions: &[usize], optimizer: &Optimizer) -> Option<Batch> {
     let files = optimizer.files(relation).ok()?;
     optimizer.sources.sample(relation, &files.splits, positions).ok()?.filter(|sample| sample.rows > 0)
-}
-
-/// The distinct values among `rows`, from a sample of one column.
-fn distinct_in(sample: &Batch, rows: f64, may_be_sorted: bool) -> Option<f64> {
-    let converter = RowConverter::new(vec![SortField::new(sample.columns.first()?.data_type().clone())]).ok()?;
-    let values = converter.convert_columns(&sample.columns).ok()?;
-    let counts = values.iter().counts_with_hasher(foldhash::fast::RandomState::default());
-    let (taken, seen) = (sample.rows as f64, counts.len() as f64);
-    let runs = values.iter().dedup().count() as f64;
-    // A sample is made of runs of rows, so where equal values are neighbours it shows how often each is repeated.
-    if may_be_sorted && runs < seen * 1.1 {
-        return Some(rows * seen / taken);
-    }
-    // The estimator Duj1 of Haas and Stokes.
-    let once = counts.values().filter(|count| **count == 1).count() as f64;
-    Some(taken * seen / (taken - once + once * taken / rows.max(taken)))
 }
 
 /// Takes from `conditions` those that a sample of `table` judges better than its footers, and gives the share of

@@ -188,6 +188,7 @@ impl Planner<'_> {
             (Node::Aggregate { grouping, list }, [input]) => return self.aggregate(step, grouping, list, input),
             (Node::Join(join), [left, right]) => return self.join(step, join, [left, right]),
             (Node::Window(list), [input]) => return self.window(step, list, input),
+            (Node::WindowGroupLimit(limit), [input]) => return self.group_limit(step, limit, input),
             (Node::Sort { keys, global }, [input]) => return self.sort(step, keys, *global, input),
             (Node::LocalLimit(rows), [input]) => return self.local_limit(step, *rows, input),
             (Node::GlobalLimit(_) | Node::Offset(_) | Node::Tail(_), [input]) => return self.global_limit(step, input),

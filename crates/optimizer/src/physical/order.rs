@@ -1,7 +1,7 @@
 //! The operators that depend on order: sorts, limits and windows.
 
 use firesteel_plan::expr::Direction;
-use firesteel_plan::logical::Partitioning;
+use firesteel_plan::logical::{GroupLimit, Partitioning};
 use firesteel_plan::{Expr, Named, Node, Operator, PhysicalPlan, Plan, Result, SortKey};
 use itertools::Itertools;
 
@@ -11,6 +11,9 @@ use crate::rules::windows;
 
 /// Beyond this many rows a sort, which can spill, is safer than keeping the best rows in memory.
 const MAX_TAKEN_ROWS: u64 = 1 << 20;
+
+/// A limit that sees rows in any order keeps several times as many as it must.
+const MIN_GROUP_REDUCTION: f64 = 10.0;
 
 impl Planner<'_> {
     pub(super) fn sort(&mut self, step: &Step, keys: &[SortKey], global: bool, input: &Plan) -> Result<PhysicalPlan> {
@@ -51,6 +54,14 @@ impl Planner<'_> {
             Operator::GlobalLimit { offset: 0, limit: Some(rows) } if takes_at_most(&input, rows) => input,
             _ => step.finish(operator, vec![input], 1),
         })
+    }
+
+    /// Leaves the limit out unless it would drop most rows.
+    pub(super) fn group_limit(&mut self, step: &Step, limit: &GroupLimit, input: &Plan) -> Result<PhysicalPlan> {
+        let kept = self.optimizer.estimate(input).groups(&limit.partition) * limit.rows as f64;
+        let pays = self.is_large && (kept * MIN_GROUP_REDUCTION < step.rows || self.optimizer.forces_rewrites());
+        let input = self.streamed_input(step)?;
+        Ok(if pays { step.finish_over(Operator::WindowGroupLimit(limit.clone()), input) } else { input })
     }
 
     pub(super) fn window(&mut self, step: &Step, list: &[Named], input: &Plan) -> Result<PhysicalPlan> {

@@ -9,9 +9,8 @@ use firesteel_plan::{Column, ColumnId, Expr, Named, Node, Plan};
 use itertools::Itertools;
 
 use crate::estimate::{Estimate, Values, surviving_share};
-use crate::plans::is_deterministic;
+use crate::plans::{is_deterministic, partition_columns};
 use crate::predicates::equated_columns;
-use crate::rules::windows;
 
 /// A filter that lets more than this share through costs more than it saves.
 const MAX_SURVIVING: f64 = 0.7;
@@ -35,10 +34,7 @@ pub(super) fn below(plan: &Plan, offers: &[Offer]) -> Vec<Offer> {
     let keeping = |columns: ColumnSet| within(offers, &columns);
     match plan.node() {
         Node::Project(list) | Node::Aggregate { list, .. } => through_list(offers, list),
-        Node::Window(list) => {
-            let keys = windows::keys(list).map(|(partition, _)| partition).unwrap_or_default();
-            keeping(keys.iter().filter_map(Expr::as_column).map(|key| key.id).collect())
-        }
+        Node::Window(_) | Node::WindowGroupLimit(_) => keeping(partition_columns(plan.node())),
         Node::Generate(generate) if generate.generator.has(Features::PYTHON) => Vec::new(),
         Node::Filter(_) | Node::Sort { .. } | Node::Generate(_) => keeping(plan.inputs()[0].output_set()),
         _ => Vec::new(),

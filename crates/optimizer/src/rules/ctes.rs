@@ -11,7 +11,7 @@ use crate::Optimizer;
 use crate::plans::{add_columns, by_position, map_own_subqueries, renamed};
 use crate::predicates::restricted_column;
 
-/// Copies beyond this many are shared whatever they hold: a chain of CTEs can double their number at each step.
+/// Copies beyond this many of a CTE that reads another are always shared: a chain of CTEs can double their number at each step.
 const MAX_COPIES: usize = 16;
 
 /// Replaces references by their definitions, so that each gets its own filters and columns. The definitions that
@@ -76,7 +76,9 @@ impl Inliner {
         // Few rows come out of an aggregate, so keeping them is cheap. A plain scan or join is better run again
         // under each reader's own filters.
         let reduces = self.is_large && has(&|node| matches!(node, Node::Aggregate { .. } | Node::Distinct));
-        body.has(Features::NONDETERMINISTIC) || reduces || copies > MAX_COPIES
+        body.has(Features::NONDETERMINISTIC)
+            || reduces
+            || (copies > MAX_COPIES && has(&|node| matches!(node, Node::CteRef { .. })))
     }
 
     fn rewrite(&mut self, plan: &Plan) -> Result<Plan> {

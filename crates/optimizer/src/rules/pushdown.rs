@@ -9,6 +9,7 @@ use super::expressions::boolean::remove_repeats;
 use crate::Optimizer;
 use crate::plans::{
     by_position, definitions, drops_unmatched, filtered, is_deterministic, is_inner, join_conjuncts, never_padded,
+    partition_columns,
 };
 use crate::predicates::{as_bool, is_within, mirrored, rejects_nulls};
 
@@ -80,10 +81,7 @@ impl Passage {
             Node::Project(list) => Self::of_list(list),
             // With no keys there is a row even for no input, which the condition must still see.
             Node::Aggregate { grouping, list } if !grouping.is_empty() => Self::of_list(list),
-            Node::Window(list) => {
-                let keys = list.first().and_then(|item| item.expr.as_window()).map(|(_, _, keys, _)| keys);
-                columns(keys.unwrap_or_default().iter().filter_map(Expr::as_column).map(|key| key.id).collect())
-            }
+            Node::Window(_) | Node::WindowGroupLimit(_) => columns(partition_columns(plan.node())),
             Node::Expand(expand) => Self::of_list(&shared_by_all(expand)),
             // A Python table function keeps state from row to row.
             Node::Generate(generate) if generate.generator.has(Features::PYTHON) => Self::default(),

@@ -1,12 +1,15 @@
 //! Rules for windows.
 
 use firesteel_plan::expr::Comparison;
+use firesteel_plan::logical::GroupLimit;
 use firesteel_plan::{Expr, Named, Node, Plan, SortKey};
 
+use crate::aggregates::function_name;
+use crate::plans::is_deterministic;
 use crate::predicates::against_literal;
 
 /// Beyond this many rows, keeping the best ones is no cheaper than sorting.
-const MAX_RANK_LIMIT: i64 = 1000;
+const MAX_RANK_LIMIT: u64 = 1000;
 
 /// The partition and order keys that the calls of one window share.
 pub fn keys(list: &[Named]) -> Option<(&[Expr], Vec<SortKey>)> {
@@ -22,7 +25,7 @@ pub fn collapse(plan: &Plan) -> Option<Plan> {
     (is_independent && keys(upper) == keys(lower)).then(|| source.then(Node::Window([&lower[..], upper].concat())))
 }
 
-/// Sorts only the first rows when a filter keeps no others.
+/// Sorts only the first rows of each partition when a filter keeps no others.
 ///
 /// Under `row_number() OVER (ORDER BY k) <= 10`, the window's input becomes the first ten rows by `k`.
 pub fn limit_ranked_rows(plan: &Plan) -> Option<Plan> {
@@ -30,13 +33,16 @@ pub fn limit_ranked_rows(plan: &Plan) -> Option<Plan> {
     let (Node::Window(list), [input]) = window.parts() else { return None };
     let (partition, order) = keys(list)?;
     // Any other function could look at the rows that are dropped.
-    let numbers_rows = |item: &Named| item.expr.args()[0].args_of("row_number").is_some();
-    if !partition.is_empty() || !list.iter().all(numbers_rows) {
-        return None;
-    }
-    let limit = condition.conjuncts().iter().filter_map(|term| greatest_rank(term, list)).min()?;
-    let first = input.then(Node::Sort { keys: order, global: true }).limit(limit.try_into().ok()?);
-    (limit <= MAX_RANK_LIMIT).then(|| plan.with_inputs(vec![window.with_inputs(vec![first])]))
+    let functions = list.iter().map(|item| function_name(&item.expr.args()[0]));
+    let function = functions.map(|name| ["row_number", "rank"].into_iter().find(|known| *known == name)).min()??;
+    let rows = condition.conjuncts().iter().filter_map(|term| greatest_rank(term, list)).min()?;
+    let rows = u64::try_from(rows).ok().filter(|rows| *rows <= MAX_RANK_LIMIT && is_deterministic(window))?;
+    let first = match (partition, function) {
+        _ if order.is_empty() => return None,
+        ([], "row_number") => input.then(Node::Sort { keys: order, global: true }).limit(rows),
+        _ => input.then(Node::WindowGroupLimit(GroupLimit { partition: partition.to_vec(), order, function, rows })),
+    };
+    Some(plan.with_inputs(vec![window.with_inputs(vec![first])]))
 }
 
 fn greatest_rank(condition: &Expr, list: &[Named]) -> Option<i64> {

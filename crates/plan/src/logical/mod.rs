@@ -8,7 +8,9 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 pub use local::{LocalRelation, Row};
-pub use node::{CteId, Expand, Generate, Join, JoinHint, JoinType, Node, Partitioning, Range, Sample, UnionLoop};
+pub use node::{
+    CteId, Expand, Generate, GroupLimit, Join, JoinHint, JoinType, Node, Partitioning, Range, Sample, UnionLoop,
+};
 
 use crate::expr::{ColumnSet, Features};
 use crate::{Column, Expr, Named, deep};

@@ -25,6 +25,8 @@ pub enum Node {
     },
     /// Appends window expressions that share their partition and order keys.
     Window(Vec<Named>),
+    /// Below a window: may drop rows that are not among the first of their partition.
+    WindowGroupLimit(GroupLimit),
     Join(Join),
     /// Joins each input row with the rows of a [`crate::expr::SubqueryKind::Lateral`] subquery.
     LateralJoin {
@@ -144,6 +146,16 @@ pub enum JoinHint {
     ShuffleReplicateNl,
 }
 
+#[derive(Clone, Debug)]
+pub struct GroupLimit {
+    pub partition: Vec<Expr>,
+    pub order: Vec<SortKey>,
+    /// `row_number` or `rank`. Only printing needs it.
+    pub function: &'static str,
+    /// A row may go once this many of its partition come strictly before it.
+    pub rows: u64,
+}
+
 /// Emits each input row once for each projection.
 #[derive(Clone, Debug)]
 pub struct Expand {
@@ -195,6 +207,16 @@ impl Expand {
     fn map_exprs(&self, rewrite: &mut dyn FnMut(&Expr) -> Expr) -> Self {
         let projections = self.projections.iter().map(|row| row.iter().map(&mut *rewrite).collect()).collect();
         Self { projections, output: self.output.clone() }
+    }
+}
+
+impl GroupLimit {
+    pub fn map_exprs(&self, rewrite: &mut dyn FnMut(&Expr) -> Expr) -> Self {
+        Self {
+            partition: self.partition.iter().map(&mut *rewrite).collect(),
+            order: map_keys(&self.order, rewrite),
+            ..*self
+        }
     }
 }
 
@@ -250,6 +272,9 @@ impl Node {
                 keys.iter().map(|key| &key.expr).collect()
             }
             Self::Expand(expand) => expand.projections.iter().flatten().collect(),
+            Self::WindowGroupLimit(limit) => {
+                limit.partition.iter().chain(limit.order.iter().map(|key| &key.expr)).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -281,6 +306,7 @@ impl Node {
                 Self::Repartition(Partitioning::Range(map_keys(keys, rewrite), *count))
             }
             Self::Expand(expand) => Self::Expand(expand.map_exprs(rewrite)),
+            Self::WindowGroupLimit(limit) => Self::WindowGroupLimit(limit.map_exprs(rewrite)),
             other => other.clone(),
         }
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::Tree;
-use crate::logical::{Expand, Generate, Join, JoinHint, JoinType, Partitioning, Range, Sample};
+use crate::logical::{Expand, Generate, GroupLimit, Join, JoinHint, JoinType, Partitioning, Range, Sample};
 use crate::{Named, Node, Plan};
 
 /// `[a, b]`.
@@ -42,6 +42,7 @@ impl Tree for Plan {
                 format!("Aggregate {}", lists.iter().filter(|list| *list != "[]").format(", "))
             }
             Node::Window(list) => window_label(list),
+            Node::WindowGroupLimit(limit) => limit.to_string(),
             Node::Join(join) => join_label(join),
             Node::LateralJoin { subquery, join_type, condition } => {
                 format!("LateralJoin {subquery}, {join_type}{}", trailing(condition.as_ref()))
@@ -131,6 +132,13 @@ impl fmt::Display for JoinHint {
 impl fmt::Display for Expand {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Expand {}, {}", bracketed(self.projections.iter().map(bracketed)), bracketed(&self.output))
+    }
+}
+
+impl fmt::Display for GroupLimit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let partition = if self.partition.is_empty() { String::new() } else { bracketed(&self.partition) + ", " };
+        write!(f, "WindowGroupLimit {partition}{}, {}(), {}", bracketed(&self.order), self.function, self.rows)
     }
 }
 

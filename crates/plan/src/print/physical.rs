@@ -68,6 +68,7 @@ impl PhysicalPlan {
             Operator::GlobalLimit { .. } => "CollectLimit",
             Operator::Tail(_) => "CollectTail",
             Operator::Window(_) => "Window",
+            Operator::WindowGroupLimit(_) => "WindowGroupLimit",
             Operator::Union => "Union",
             Operator::Expand(_) => "Expand",
             Operator::Generate(_) => "Generate",
@@ -104,6 +105,7 @@ impl PhysicalPlan {
                 format!("{end}{}", trailing((*offset > 0).then_some(offset)))
             }
             Operator::Window(list) => after_name(window_label(list)),
+            Operator::WindowGroupLimit(limit) => after_name(limit.to_string()) + ", Partial",
             Operator::Expand(expand) => after_name(expand.to_string()),
             Operator::Generate(generate) => {
                 let kept = bracketed(self.output.iter().filter(|column| !generate.output.contains(column)));
