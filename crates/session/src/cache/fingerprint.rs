@@ -93,6 +93,7 @@ impl Fingerprints {
             Node::Intersect { all } | Node::Except { all } => hash.add(all),
             Node::Sort { keys, global } => hash.add((global, keys.iter().map(|key| key.direction).collect::<Vec<_>>())),
             Node::GlobalLimit(rows) | Node::LocalLimit(rows) | Node::Offset(rows) | Node::Tail(rows) => hash.add(rows),
+            Node::WindowGroupLimit(limit) => hash.add((limit.rows, &limit.order)),
             Node::Expand(expand) => hash.add(expand.output.len()),
             Node::Generate(generate) => hash.add(generate.outer),
             Node::Sample(it) => hash.add((it.lower.to_bits(), it.upper.to_bits(), it.with_replacement, it.seed)),
