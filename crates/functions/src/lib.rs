@@ -10,6 +10,7 @@ pub mod eval;
 mod library;
 pub mod mismatch;
 pub mod order;
+pub mod records;
 pub mod rows;
 mod vectorized;
 
