@@ -17,7 +17,6 @@ mod quantiles;
 mod ranked;
 mod sum;
 pub(crate) mod summary;
-mod vectors;
 
 pub static FAMILY: crate::Family = &[
     bits::FUNCTIONS,
@@ -25,7 +24,6 @@ pub static FAMILY: crate::Family = &[
     cardinality::FUNCTIONS,
     histogram::FUNCTIONS,
     quantiles::FUNCTIONS,
-    vectors::FUNCTIONS,
     collect::FUNCTIONS,
     moments::FUNCTIONS,
     percentiles::FUNCTIONS,

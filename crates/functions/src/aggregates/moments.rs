@@ -24,6 +24,10 @@ const STATISTIC: Function = Function {
 const PAIRED: Function = Function { params: &[param("y", Accepts::Double), param("x", Accepts::Double)], ..STATISTIC };
 const NUMBERS: &[Param] = &[param("y", Accepts::Numeric), param("x", Accepts::Numeric)];
 
+const DDOF: Param = param("ddof", Accepts::Int).constant();
+/// pandas takes a moment below this for a rounding error.
+const NOISE: f64 = 1e-14;
+
 /// A statistic from a kind of state. It is NULL for no rows, and where `$result` gives `None`.
 macro_rules! statistic {
     ($base:ident $state:ident, $names:expr, $doc:literal, $call:literal => $value:literal, $result:expr) => {
@@ -73,6 +77,52 @@ pub static FUNCTIONS: &[Function] = &[
         kernel: Kernel::Aggregate(|call| Ok(accumulator::<Product, _>(call, |[_, product]| Some(product)))),
         ..STATISTIC
     },
+    // What pandas on Spark calls for, where pandas' conventions differ.
+    Function {
+        names: &["$pandas_stddev", "$pandas_var"],
+        params: &[STATISTIC.params[0], DDOF],
+        kernel: Kernel::Aggregate(|call| {
+            let (lost, takes_root) = (lost_freedom(call), call.name == "$pandas_stddev");
+            let variance = move |[n, _, m2]: [f64; 3]| ratio(m2, n - lost);
+            Ok(accumulator::<Spread, _>(call, move |state| {
+                variance(state).map(|x| if takes_root { x.sqrt() } else { x })
+            }))
+        }),
+        ..STATISTIC
+    },
+    Function {
+        names: &["$pandas_covar"],
+        params: &[PAIRED.params[0], PAIRED.params[1], DDOF],
+        kernel: Kernel::Aggregate(|call| {
+            let lost = lost_freedom(call);
+            Ok(accumulator::<Joint, _>(call, move |[n, _, _, both, _, _]| ratio(both, n - lost)))
+        }),
+        ..STATISTIC
+    },
+    Function {
+        names: &["$pandas_skew"],
+        kernel: Kernel::Aggregate(|call| {
+            Ok(accumulator::<Shape, _>(call, |[n, _, m2, m3, _]| {
+                let skew = if m2.abs() < NOISE {
+                    0.0
+                } else {
+                    (n - 1.0).sqrt() * (n / (n - 2.0)) * m3 / (m2 * m2 * m2).sqrt()
+                };
+                (n >= 3.0).then_some(skew)
+            }))
+        }),
+        ..STATISTIC
+    },
+    Function {
+        names: &["$pandas_kurt"],
+        kernel: Kernel::Aggregate(|call| {
+            Ok(accumulator::<Shape, _>(call, |[n, _, m2, _, m4]| {
+                let excess = (n - 1.0) * (n * (n + 1.0) * m4 / (m2 * m2) - 3.0 * (n - 1.0)) / ((n - 2.0) * (n - 3.0));
+                (n >= 4.0).then_some(if m2.abs() < NOISE { 0.0 } else { excess })
+            }))
+        }),
+        ..STATISTIC
+    },
     of_complete_pairs(
         &["regr_count"],
         "The number of pairs in which neither is NULL.",
@@ -94,9 +144,14 @@ fn ratio(top: f64, bottom: f64) -> Option<f64> {
     (bottom != 0.0).then(|| top / bottom)
 }
 
+fn lost_freedom(call: &Call) -> f64 {
+    call.literal(call.args.len() - 1).and_then(|ddof| ddof.as_i64()).unwrap_or(1) as f64
+}
+
 /// A state of `N` doubles, of which the first counts the rows.
 trait Moments<const N: usize>: 'static {
     const NAMES: [&str; N];
+    const INPUTS: usize = 1;
 
     /// The state of one row. A statistic of one value gets it twice.
     fn of(first: f64, second: f64) -> [f64; N];
@@ -168,6 +223,7 @@ struct Joint;
 
 impl Moments<6> for Joint {
     const NAMES: [&str; 6] = ["n", "xAvg", "yAvg", "ck", "xMk", "yMk"];
+    const INPUTS: usize = 2;
 
     fn of(a: f64, b: f64) -> [f64; 6] {
         [1.0, a, b, no_deviation(a) + no_deviation(b), no_deviation(a), no_deviation(b)]
@@ -202,7 +258,7 @@ impl Moments<2> for Product {
 
 struct States<M, const N: usize> {
     states: Vec<[f64; N]>,
-    result: fn([f64; N]) -> Option<f64>,
+    result: Box<dyn Fn([f64; N]) -> Option<f64> + Send>,
     /// For a group that has rows but no defined result.
     undefined: Option<f64>,
     kind: std::marker::PhantomData<fn(M)>,
@@ -210,12 +266,12 @@ struct States<M, const N: usize> {
 
 fn accumulator<M: Moments<N>, const N: usize>(
     call: &Call,
-    result: fn([f64; N]) -> Option<f64>,
+    result: impl Fn([f64; N]) -> Option<f64> + Send + 'static,
 ) -> Box<dyn Accumulator> {
     let gives_nan =
         call.settings.flag("spark.sql.legacy.statisticalAggregate", false) && !call.name.starts_with("regr_");
     let undefined = gives_nan.then_some(f64::NAN);
-    Box::new(States::<M, N> { states: Vec::new(), result, undefined, kind: std::marker::PhantomData })
+    Box::new(States::<M, N> { states: Vec::new(), result: Box::new(result), undefined, kind: std::marker::PhantomData })
 }
 
 impl<M, const N: usize> States<M, N> {
@@ -231,7 +287,7 @@ impl<M: Moments<N>, const N: usize> Accumulator for States<M, N> {
     }
 
     fn update(&mut self, args: &[ArrayRef], groups: Groups) -> Result<()> {
-        let (first, second, states) = (&args[0], &args[args.len() - 1], self.resized(groups.count));
+        let (first, second, states) = (&args[0], &args[M::INPUTS - 1], self.resized(groups.count));
         let (valid, a, b) = (NullBuffer::union(first.nulls(), second.nulls()), f64::slice(first), f64::slice(second));
         each_valid_row(groups.ids, valid.as_ref(), |row, group| {
             let state = &mut states[group];

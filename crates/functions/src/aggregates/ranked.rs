@@ -45,6 +45,22 @@ pub static FUNCTIONS: &[Function] = &[
         ..PICK
     },
     Function {
+        names: &["$collect_top_k"],
+        params: &[
+            param("expr", Accepts::Any),
+            param("k", Accepts::Int).constant(),
+            param("reverse", Accepts::Boolean).constant(),
+        ],
+        returns: Returns::With(|_, args| Ok(DataType::array(args[0].data_type().clone(), false))),
+        nulls: Nulls::Maybe,
+        kernel: Kernel::Aggregate(|call| {
+            let count = Some(call.literal(1).and_then(|k| k.as_i64()).unwrap_or(0).max(0) as usize);
+            let (key_type, greatest) = (call.arg_type(0).clone(), call.literal(2) != Some(&true.into()));
+            gather([key_type.clone()], Pick { key: 0, key_type, greatest, count })
+        }),
+        ..Function::DEFAULT
+    },
+    Function {
         names: &["mode"],
         params: &[param("expr", Accepts::Any).optional(), param("deterministic", Accepts::Any).optional()],
         overload: Some(with_tie_break),
@@ -84,10 +100,12 @@ fn check_pick(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
 
 fn pick(call: &Call, greatest: bool) -> Result<Box<dyn Accumulator>> {
     let (count, key_type) = (call.literal(2).and_then(|k| k.as_i64()).map(|k| k as usize), call.arg_type(1).clone());
-    gather([call.arg_type(0).clone(), key_type.clone()], Pick { key_type, greatest, count })
+    gather([call.arg_type(0).clone(), key_type.clone()], Pick { key: 1, key_type, greatest, count })
 }
 
 struct Pick {
+    /// The argument to rank by.
+    key: usize,
     key_type: DataType,
     greatest: bool,
     /// How many go into an array, or `None` for just one value.
@@ -100,12 +118,12 @@ impl Gathering for Pick {
     }
 
     fn select(&self, args: &[ArrayRef], groups: &[u32]) -> Result<Rows> {
-        Rows::new(args[..2].to_vec(), groups).without_nulls_in(1)
+        Rows::new(args[..=self.key].to_vec(), groups).without_nulls_in(self.key)
     }
 
     fn reduce(&self, rows: Rows, group_count: usize) -> Result<Rows> {
         let rows = rows.grouped(group_count)?;
-        let compare = order::comparator(&rows.columns[1], &rows.columns[1], &self.key_type)?;
+        let compare = order::comparator(&rows.columns[self.key], &rows.columns[self.key], &self.key_type)?;
         let rank = |a: &usize, b: &usize| if self.greatest { compare(*b, *a) } else { compare(*a, *b) };
         let best = rows.arranged(|members| match self.count {
             Some(count) => {

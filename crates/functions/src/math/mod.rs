@@ -3,8 +3,5 @@
 mod radix;
 mod real;
 mod rounding;
-mod vectors;
 
-pub(crate) use vectors::{VECTOR, components, dimension_mismatch};
-
-pub static FAMILY: crate::Family = &[radix::FUNCTIONS, real::FUNCTIONS, rounding::FUNCTIONS, vectors::FUNCTIONS];
+pub static FAMILY: crate::Family = &[radix::FUNCTIONS, real::FUNCTIONS, rounding::FUNCTIONS];

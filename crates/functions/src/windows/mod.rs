@@ -1,9 +1,10 @@
 //! Window functions.
 
+mod counters;
 mod offsets;
 mod ranking;
 
-pub static FAMILY: crate::Family = &[offsets::FUNCTIONS, ranking::FUNCTIONS];
+pub static FAMILY: crate::Family = &[counters::FUNCTIONS, offsets::FUNCTIONS, ranking::FUNCTIONS];
 
 use std::ops::Range;
 
