@@ -1,6 +1,6 @@
 //! What the service keeps for one client's session.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,8 @@ pub(crate) struct Client {
     pub artifacts: Mutex<Artifacts>,
     /// Checkpoints, by the id that the client was given.
     pub stored: Mutex<HashMap<String, Plan>>,
+    /// The plan id and table name of each `createTable` that has run.
+    pub created_tables: Mutex<HashSet<(i64, String)>>,
     operations: Mutex<HashMap<String, Arc<Operation>>>,
     errors: Mutex<VecDeque<(String, Error)>>,
     used_at: Mutex<Instant>,
@@ -35,9 +37,9 @@ pub(crate) struct Client {
 
 impl Client {
     pub fn new(id: String, spark: SparkSession) -> Self {
-        let (plans, artifacts, stored, operations, errors) = Default::default();
+        let (plans, artifacts, stored, created_tables, operations, errors) = Default::default();
         let (server_id, used_at) = (Uuid::new_v4().to_string(), Instant::now().into());
-        Self { id, server_id, spark, plans, artifacts, stored, operations, errors, used_at }
+        Self { id, server_id, spark, plans, artifacts, stored, created_tables, operations, errors, used_at }
     }
 
     pub fn touch(&self) {

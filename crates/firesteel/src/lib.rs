@@ -10,6 +10,12 @@
 //! assert_eq!(adults.collect()?.to_sql("adults")?, "VALUES ('Ada') AS adults(name)");
 //! # Ok::<(), firesteel::Error>(())
 //! ```
+//!
+//! A [`LocalRelation`] is always resolved. Its attributes have types, so an unresolved one does not compile:
+//!
+//! ```compile_fail,E0271
+//! firesteel::LocalRelation::from_rows([firesteel::functions::col("value")], &[]);
+//! ```
 
 pub mod cli;
 pub mod functions;

@@ -1,5 +1,6 @@
 //! The stages of a query, and running the last of them.
 
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
 use firesteel_optimizer::{ExplainMode, Optimizer, Stages};
@@ -7,7 +8,7 @@ use firesteel_plan::backend::{Batches, Job};
 use firesteel_plan::library::Task;
 use firesteel_plan::sources::WriteJob;
 use firesteel_plan::{Batch, DataType, Operator, PhysicalPlan, Plan, Result, Settings, Tree, Value};
-use firesteel_syntax::Query;
+use firesteel_syntax::{Query, Step};
 
 use crate::SparkSession;
 
@@ -41,6 +42,23 @@ impl QueryExecution {
     }
 
     pub fn explain(&self, mode: ExplainMode) -> Result<String> {
+        // Spark reads the schemas of files and evaluates VALUES before it analyzes, and its parsed plans show that.
+        let resolved = (mode == ExplainMode::Extended).then(|| self.with_resolved_leaves(&self.parsed));
+        let shown = resolved.map(|parsed| Self::new(&self.session, parsed)).filter(|shown| shown.analyzed().is_ok());
+        shown.as_ref().unwrap_or(self).describe(mode)
+    }
+
+    fn with_resolved_leaves(&self, query: &Query) -> Query {
+        if let Step::Read(_) | Step::Values { .. } = query.step()
+            && let Ok(plan) = self.session.analyze(query)
+        {
+            return Query::from(plan).with_plan_id(query.plan_id());
+        }
+        let Ok(query) = query.try_map_inputs::<Infallible>(&mut |input| Ok(self.with_resolved_leaves(input)));
+        query
+    }
+
+    fn describe(&self, mode: ExplainMode) -> Result<String> {
         let parsed = if mode == ExplainMode::Extended { self.parsed.tree_string() } else { String::new() };
         let (analyzed, (optimized, physical)) = (self.analyzed()?, self.planned()?);
         self.session.new_run().optimizer().explain(mode, &Stages { parsed: &parsed, analyzed, optimized, physical })

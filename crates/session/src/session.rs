@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use firesteel_analyzer::Memo;
 use firesteel_plan::backend::Cancel;
 use firesteel_plan::{LocalRelation, Plan, Result, Settings};
 use firesteel_syntax::{Parameters, Query, Statement};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::environment::{Locals, SessionNames};
 use crate::{DataFrame, Engine, commands};
@@ -25,6 +26,8 @@ pub(crate) struct State {
     engine: Arc<Engine>,
     pub settings: RwLock<Settings>,
     pub names: RwLock<SessionNames>,
+    /// With the engine's version for which it holds.
+    memo: Mutex<(u64, Arc<Memo>)>,
 }
 
 impl SparkSession {
@@ -34,7 +37,7 @@ impl SparkSession {
     }
 
     fn with_state(engine: Arc<Engine>, settings: Settings, names: SessionNames) -> Self {
-        let state = State { engine, settings: settings.into(), names: names.into() };
+        let state = State { engine, settings: settings.into(), names: names.into(), memo: Mutex::default() };
         Self { state: Arc::new(state), cancel: Cancel::default(), locals: None, dynamic_depth: 0 }
     }
 
@@ -50,6 +53,19 @@ impl SparkSession {
 
     pub fn engine(&self) -> &Arc<Engine> {
         &self.state.engine
+    }
+
+    pub(crate) fn memo(&self) -> Arc<Memo> {
+        let (version, mut memo) = (self.engine().version(), self.state.memo.lock());
+        if memo.0 != version {
+            *memo = (version, Arc::default());
+        }
+        memo.1.clone()
+    }
+
+    /// Frees what is kept so that a plan with a plan id is analyzed only once.
+    pub fn forget_analyzed_plans(&self) {
+        self.state.memo.lock().1.clear();
     }
 
     /// Analyzes a query, which runs at each action; or runs a command now, once, and gives its result.

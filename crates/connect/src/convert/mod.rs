@@ -64,6 +64,7 @@ impl<'a> Converter<'a> {
         let (version, mut plans) = (spark.engine().version(), client.plans.lock());
         if plans.version != version || plans.bytes > MAX_CACHED_BYTES {
             *plans = PlanCache { version, ..PlanCache::default() };
+            spark.forget_analyzed_plans();
         }
         let (observations, references, depth, effects) = Default::default();
         Self { client, spark, observations, settings: spark.settings(), version, references, depth, effects }

@@ -31,12 +31,14 @@ impl Converter<'_> {
         Ok(Term::new(Kind::Python(Arc::new(self.python_function(call)?)), self.terms(&call.arguments)?))
     }
 
-    pub fn register_function(&self, _function: &CommonInlineUserDefinedFunction) -> Result<()> {
-        Err(Error::not_built("registering Python functions"))
+    pub fn register_function(&self, function: &CommonInlineUserDefinedFunction) -> Result<()> {
+        self.spark.register_python_function(&function.function_name, Arc::new(self.python_function(function)?));
+        Ok(())
     }
 
-    pub fn register_table_function(&self, _function: &CommonInlineUserDefinedTableFunction) -> Result<()> {
-        Err(Error::not_built("Python table functions"))
+    pub fn register_table_function(&self, function: &CommonInlineUserDefinedTableFunction) -> Result<()> {
+        self.spark.register_python_function(&function.function_name, Arc::new(self.table_function(function)?));
+        Ok(())
     }
 
     pub(super) fn python_table_function(&mut self, call: &CommonInlineUserDefinedTableFunction) -> Result<Query> {

@@ -87,7 +87,8 @@ impl SparkSession {
     }
 
     pub fn analyze(&self, query: &Query) -> Result<Plan> {
-        Ok(self.with_analyzer(|analyzer| analyzer.query(query))?.0)
+        let (memo, lookup) = (self.memo(), lookup::Lookup { session: self, uses: Default::default() });
+        Analyzer::new(&*self.engine().library, &lookup, &self.settings()).with_memo(&memo).query(query)
     }
 
     /// Resolves an expression that reads no column.
@@ -109,7 +110,11 @@ impl SparkSession {
         self.analyze_under(&self.settings(), work)
     }
 
-    pub(crate) fn analyze_under<T>(&self, settings: &Settings, work: impl FnOnce(&mut Analyzer) -> Result<T>) -> Result<(T, Uses)> {
+    pub(crate) fn analyze_under<T>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&mut Analyzer) -> Result<T>,
+    ) -> Result<(T, Uses)> {
         let lookup = lookup::Lookup { session: self, uses: Default::default() };
         let result = work(&mut Analyzer::new(&*self.engine().library, &lookup, settings))?;
         Ok((result, lookup.uses.into_inner()))
