@@ -213,7 +213,8 @@ pub fn parse_offset(id: &str) -> Option<i32> {
     };
     let mut seconds = 0;
     for (at, part) in parts.enumerate() {
-        let is_number = (1..=2).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+        let shortest = if at == 2 { 2 } else { 1 };
+        let is_number = (shortest..=2).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
         seconds += part.parse::<i32>().ok().filter(|number| is_number && *number < 60)? * [3600, 60, 1].get(at)?;
     }
     match sign {

@@ -131,6 +131,9 @@ pub fn implicit(input: Expr, to: &DataType, settings: &Settings) -> Expr {
 
 /// A cast as the user writes it; an error if the types do not allow it.
 pub fn explicit(input: Expr, to: &DataType, mode: CastMode, settings: &Settings) -> Result<Expr> {
+    if to.any(&|part| matches!(part, DataType::Time(_))) {
+        crate::datetime::check_time_type(settings)?;
+    }
     checked(input, to, Cast { mode, explicit: true, settings: settings.clone() })
 }
 

@@ -40,6 +40,7 @@ fn each_child(from: &DataType, to: &DataType, test: &dyn Fn(&DataType, bool, &Da
 pub fn is_allowed(from: &DataType, to: &DataType, mode: CastMode) -> bool {
     let legacy = mode == CastMode::Legacy;
     match (from, to) {
+        (Geometry(_) | Geography(_), _) if to.is_string() => false,
         _ if from == to || *from == Null || to.is_string() => true,
         (Variant, _) => is_variant_content(to, true),
         (_, Variant) => is_variant_content(from, false),

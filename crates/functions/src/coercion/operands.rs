@@ -76,9 +76,9 @@ pub fn meet_decimal(args: Vec<Expr>, settings: &Settings) -> Vec<Expr> {
 pub fn unify(callee: &Callee, mut args: Vec<Expr>, accepts: &Accepts) -> Result<Vec<Expr>> {
     let (left, right, settings) = (args[0].data_type(), args[1].data_type(), &callee.settings);
     if *left == DataType::Null && left == right {
-        args = cast_all(args, &default_type(accepts, &DataType::Timestamp), settings);
+        args = cast_all(args, &default_type(accepts), settings);
     } else if !has_same_shape(left, right) && !args.iter().all(is_decimal) {
-        let is_usable = |common: &DataType| accepts_as_is(accepts, common) || [left, right].contains(&&DataType::Null);
+        let is_usable = |common: &DataType| accepts_as_is(accepts, common);
         let Some(common) = tightest_type(left, right, settings).filter(is_usable) else {
             return Err(mismatch!(
                 callee,

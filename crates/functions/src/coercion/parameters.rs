@@ -20,12 +20,12 @@ pub fn accepts_as_is(accepts: &Accepts, data_type: &DataType) -> bool {
         (Accepts::Exactly(inner), _) => accepts_as_is(inner, data_type),
         (Accepts::ArrayOf(inner), DataType::Array(element, _)) => accepts_as_is(inner, element),
         // What is left differs from its default type at most in parameters, such as a precision.
-        _ => std::mem::discriminant(&default_type(accepts, &DataType::Timestamp)) == std::mem::discriminant(data_type),
+        _ => std::mem::discriminant(&default_type(accepts)) == std::mem::discriminant(data_type),
     }
 }
 
-/// The type that a parameter gives to an untyped NULL. `timestamp` is what the name TIMESTAMP means.
-pub fn default_type(accepts: &Accepts, timestamp: &DataType) -> DataType {
+/// The type that a parameter gives to an untyped NULL.
+pub fn default_type(accepts: &Accepts) -> DataType {
     match accepts {
         Accepts::Any | Accepts::Lambda | Accepts::Schema => DataType::Null,
         Accepts::Boolean => DataType::Boolean,
@@ -39,23 +39,22 @@ pub fn default_type(accepts: &Accepts, timestamp: &DataType) -> DataType {
         Accepts::String => DataType::STRING,
         Accepts::Binary => DataType::Binary,
         Accepts::Date => DataType::Date,
-        Accepts::Timestamp => DataType::Timestamp,
+        Accepts::Timestamp | Accepts::AnyTimestamp => DataType::Timestamp,
         Accepts::TimestampNtz => DataType::TimestampNtz,
-        Accepts::AnyTimestamp => timestamp.clone(),
         Accepts::Time => DataType::Time(6),
         Accepts::YearMonth => DataType::YEAR_TO_MONTH,
         Accepts::DayTime => DataType::DAY_TO_SECOND,
         Accepts::CalendarInterval => DataType::CalendarInterval,
         Accepts::Array => DataType::array(DataType::Null, true),
-        Accepts::ArrayOf(element) => DataType::array(default_type(element, timestamp), true),
+        Accepts::ArrayOf(element) => DataType::array(default_type(element), true),
         Accepts::Map => DataType::map(DataType::Null, DataType::Null, true),
         Accepts::Struct => DataType::structure([]),
         Accepts::Variant => DataType::Variant,
         Accepts::Geometry => DataType::Geometry(None),
         Accepts::Geography => DataType::Geography(None),
         Accepts::Type(data_type) => (*data_type).clone(),
-        Accepts::OneOf(choices) => default_type(&choices[0], timestamp),
-        Accepts::Exactly(inner) => default_type(inner, timestamp),
+        Accepts::OneOf(choices) => default_type(&choices[0]),
+        Accepts::Exactly(inner) => default_type(inner),
     }
 }
 
@@ -64,7 +63,7 @@ pub fn accepted_type(from: &DataType, accepts: &Accepts, settings: &Settings) ->
     if accepts_as_is(accepts, from) {
         return Some(from.clone());
     }
-    let to = default_type(accepts, &settings.timestamp_type());
+    let to = default_type(accepts);
     match (from, accepts) {
         (DataType::Null, _) => Some(to),
         (_, Accepts::Exactly(_) | Accepts::Integral) => None,

@@ -1,7 +1,8 @@
 //! What `+`, `-`, `*` and `/` mean for dates, times, timestamps and intervals.
 
 use arrow::datatypes::IntervalMonthDayNano;
-use firesteel_plan::calendar::{MICROS_PER_DAY, NANOS_PER_SECOND};
+use firesteel_plan::calendar::{CivilDate, MICROS_PER_DAY, NANOS_PER_SECOND, days_in_month};
+use firesteel_plan::expr::CastMode;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, param};
 use firesteel_plan::text::literal_sql;
 use firesteel_plan::types::IntervalUnit::{Day, Hour, Second};
@@ -13,7 +14,7 @@ use super::kernels::zone_of;
 use super::time::require_time_type;
 use super::zoned::{add_day_time, add_interval, add_months, start_of_day};
 use crate::bind::call;
-use crate::cast::implicit;
+use crate::cast::{explicit, implicit};
 use crate::coercion::has_date;
 use crate::{mismatch, rows};
 
@@ -113,10 +114,11 @@ fn moved(start: &Expr, interval: &Expr, is_backwards: bool, settings: &Settings)
     match (start.data_type(), interval.data_type()) {
         (DataType::Date, DataType::DayTime(Day, Day)) => {
             let days = call("$extractansiintervaldays", [interval.clone()], settings)?;
-            let days = if is_backwards { call("negative", [days], settings)? } else { days };
+            let days = if is_backwards { call("$negative", [days], settings)? } else { days };
             call("date_add", [start.clone(), days], settings)
         }
-        (DataType::Date, DataType::DayTime(..)) | (DataType::Null, _) => as_timestamp(),
+        (DataType::Date, DataType::DayTime(..)) => as_timestamp(),
+        (DataType::Null, _) => explicit(as_timestamp()?, &DataType::Null, CastMode::of(settings), settings),
         (text, _) if text.is_string() => Ok(implicit(as_timestamp()?, text, settings)),
         _ => call(name, [start.clone(), interval.clone()], settings),
     }
@@ -150,7 +152,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["$datetime_sub"],
         notation: Notation::With(|_, args, _| args.join(" - ")),
         kernel: Kernel::Rewrite(|callee, args| {
-            let backwards = call("negative", [args[1].clone()], &callee.settings)?;
+            let backwards = call("$negative", [args[1].clone()], &callee.settings)?;
             call("$datetime_add", [args[0].clone(), backwards], &callee.settings)
         }),
         ..MOVE
@@ -206,8 +208,12 @@ fn difference_type(callee: &Callee, standard: DataType) -> DataType {
 /// Whole months, and the days that remain.
 fn period(start: i32, end: i32) -> Option<IntervalMonthDayNano> {
     let months = whole_months_between(civil::join_day(start.into(), 0)?, civil::join_day(end.into(), 0)?);
-    let days =
-        if end >= start { end - civil::add_months(start, months)? } else { civil::add_months(end, -months)? - start };
+    let (first, last) = (CivilDate::from_days(start), CivilDate::from_days(end));
+    let days = match i32::from(last.day) - i32::from(first.day) {
+        days @ 1.. if end < start => days - i32::from(days_in_month(last.year, last.month)),
+        days if end < start => days,
+        _ => end - civil::add_months(start, months)?,
+    };
     Some(IntervalMonthDayNano::new(months as i32, days, 0))
 }
 

@@ -18,6 +18,9 @@ pub const MONTH_NAMES: [&str; 12] = [
 ];
 pub const WEEKDAY_NAMES: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
+/// 1582-10-15.
+pub const FIRST_GREGORIAN_DAY: i32 = -141_427;
+
 /// From 0 for Monday.
 #[inline]
 pub fn weekday(days: i32) -> i32 {
@@ -44,7 +47,6 @@ pub fn first_sunday_week(year: i32) -> i64 {
 
 /// How many days later the same year, month and day fell in the Julian calendar, for days before it was replaced.
 pub fn julian_shift(days: i32) -> i32 {
-    const FIRST_GREGORIAN_DAY: i32 = -141_427;
     let date = CivilDate::from_days(days);
     let year = date.year - i32::from(date.month <= 2);
     if days < FIRST_GREGORIAN_DAY { year.div_euclid(100) - year.div_euclid(400) - 2 } else { 0 }

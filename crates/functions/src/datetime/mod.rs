@@ -20,6 +20,7 @@ pub(crate) mod zoned;
 pub use arithmetic::arithmetic;
 pub use cast::cast_kernel;
 pub use format::{DatetimeFormat, ParsedDatetime};
+pub use time::check_time_type;
 
 pub static FAMILY: crate::Family = &[
     arithmetic::FUNCTIONS,

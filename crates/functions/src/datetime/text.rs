@@ -37,7 +37,7 @@ const TO_TIMESTAMP: Function = Function {
 };
 
 const PARSE: Function = Function {
-    params: &[param("timeExp", DATETIME), PATTERN_OR_DEFAULT],
+    params: &[param("timeExp", Accepts::Exactly(&DATETIME)), PATTERN_OR_DEFAULT],
     nulls: Nulls::PropagateOrNullUnlessAnsi,
     kernel: Kernel::Scalar(parse),
     ..Function::DEFAULT
@@ -92,7 +92,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["unix_timestamp"],
-        params: &[param("timeExp", DATETIME).optional(), PATTERN_OR_DEFAULT],
+        params: &[param("timeExp", Accepts::Exactly(&DATETIME)).optional(), PATTERN_OR_DEFAULT],
         overload: Some(|callee, args| {
             let of_now = || call(callee.name, [call("current_timestamp", [], &callee.settings)?], &callee.settings);
             args.is_empty().then(of_now).transpose()
@@ -148,6 +148,9 @@ fn to_timestamp(callee: &Callee, args: &[Expr]) -> Result<Expr> {
             Ok(implicit(implicit(input.clone(), &DataType::STRING, &settings), &data_type, &settings))
         }
         [input] => Ok(implicit(input.clone(), &data_type, &settings)),
+        [input, pattern] if input.data_type().is_numeric() => {
+            to_timestamp(callee, &[implicit(input.clone(), &DataType::STRING, &settings), pattern.clone()])
+        }
         _ => call(if is_local { "$gettimestamp_ntz" } else { "$gettimestamp" }, args, &settings),
     }
 }

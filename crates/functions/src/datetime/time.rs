@@ -3,7 +3,7 @@
 use firesteel_plan::calendar::NANOS_PER_SECOND;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, param};
 use firesteel_plan::text::{parse_time, quote_string};
-use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, error, fail};
+use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, Settings, error, fail};
 
 use super::DatetimeFormat;
 use super::cast::truncate_time;
@@ -14,15 +14,19 @@ use super::shift::unit_length;
 use crate::rows::{self, Unscaled};
 
 /// Like Spark, keeps TIME behind a setting.
-pub fn require_time_type(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
-    if !callee.settings.flag("spark.sql.timeType.enabled", false) {
+pub fn check_time_type(settings: &Settings) -> Result<()> {
+    if !settings.flag("spark.sql.timeType.enabled", false) {
         fail!(
             Analysis,
             "UNSUPPORTED_TIME_TYPE",
             "The TIME type is off. Set spark.sql.timeType.enabled to true to use it."
         );
     }
-    Ok(args)
+    Ok(())
+}
+
+pub fn require_time_type(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
+    check_time_type(&callee.settings).map(|()| args)
 }
 
 const TIME: Function = Function {

@@ -43,7 +43,7 @@ impl DatetimeFormat {
 
     /// For TIMESTAMP_NTZ and TIME, which are newer than the legacy policy and ignore it.
     pub fn without_policy(pattern: &str, is_parsing: bool) -> Result<Self> {
-        Self::new(pattern, is_parsing, false)
+        Self::new(pattern, is_parsing, false).map_err(|_| pattern::unrecognized(pattern))
     }
 
     /// The same pattern as an option of CSV, JSON or XML.

@@ -78,6 +78,7 @@ const ZONE_NAMES: &[(&str, &str, i32, &str)] = &[
     ("AEDT", "Australian Eastern Daylight Time", 660, "Australia/Sydney"),
     ("NZST", "New Zealand Standard Time", 720, "Pacific/Auckland"),
     ("NZDT", "New Zealand Daylight Time", 780, "Pacific/Auckland"),
+    ("BRST", "Brasilia Summer Time", -120, "America/Sao_Paulo"),
     ("BRT", "Brasilia Standard Time", -180, "America/Sao_Paulo"),
 ];
 

@@ -8,7 +8,7 @@ use super::DatetimeFormat;
 use super::names::{names_of, zone_name};
 use super::parse::OffsetStyle;
 use super::pattern::{Run, Token};
-use crate::datetime::civil::{day_of_year, first_sunday_week, julian_shift, weekday};
+use crate::datetime::civil::{FIRST_GREGORIAN_DAY, day_of_year, first_sunday_week, julian_shift, weekday};
 
 /// A wall-clock time, with the instant and the zone that it belongs to.
 pub struct Moment<'a> {
@@ -132,6 +132,13 @@ impl<'a> Moment<'a> {
 
 impl DatetimeFormat {
     pub(super) fn write(&self, out: &mut String, moment: &Moment) {
+        // The ten days that the change of calendar skipped do not exist in the legacy one.
+        let is_skipped = self.is_legacy && (FIRST_GREGORIAN_DAY - 10..FIRST_GREGORIAN_DAY).contains(&moment.days);
+        let moment = if is_skipped {
+            &Moment::new(FIRST_GREGORIAN_DAY, moment.nanos_of_day, moment.micros, moment.zone)
+        } else {
+            moment
+        };
         for token in &self.tokens {
             match token {
                 Token::Text(text) => out.push_str(text),
