@@ -1,5 +1,6 @@
 //! Casts: which are allowed, and how values are converted.
 
+mod binary_style;
 mod from_text;
 pub(crate) mod nested;
 mod numbers;
@@ -13,6 +14,7 @@ use firesteel_plan::function::ScalarKernel;
 use firesteel_plan::text::literal_sql;
 use firesteel_plan::{DataType, Error, ErrorClass, Expr, Op, Result, Settings, Value, error};
 
+pub use binary_style::BinaryStyle;
 pub use from_text::{parse_boolean, parse_float, parse_integer};
 pub use store::assign;
 

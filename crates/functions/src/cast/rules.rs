@@ -62,7 +62,7 @@ pub fn is_allowed(from: &DataType, to: &DataType, mode: CastMode) -> bool {
     }
 }
 
-fn is_variant_content(data_type: &DataType, allows_objects: bool) -> bool {
+pub fn is_variant_content(data_type: &DataType, allows_objects: bool) -> bool {
     match data_type {
         Array(element, _) => is_variant_content(element, allows_objects),
         Map(key, value, _) => allows_objects && key.is_string() && is_variant_content(value, true),

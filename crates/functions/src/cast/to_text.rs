@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
-use base64::Engine;
 use firesteel_plan::expr::CastMode;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, param};
 use firesteel_plan::text::{write_decimal, write_double, write_float};
 use firesteel_plan::{DataType, Function, Result, deep};
 use itertools::Itertools;
 
+use super::BinaryStyle;
 use super::Conversion;
 use super::nested::{visible_fields, visible_items};
 use crate::rows::{self, Buffer, Unscaled};
@@ -94,16 +94,9 @@ impl Printer {
     }
 
     fn binary(&self) -> Result<ScalarKernel> {
-        let style = self.cast.settings.get("spark.sql.binaryOutputStyle").unwrap_or("HEX_DISCRETE").to_uppercase();
-        let write: fn(&mut String, &[u8]) = match if self.is_pretty { style.as_str() } else { "UTF-8" } {
-            "UTF-8" | "UTF8" => |out, bytes| out.push_str(&String::from_utf8_lossy(bytes)),
-            "BASIC" => |out, bytes| _ = write!(out, "[{}]", bytes.iter().map(|byte| *byte as i8).format(", ")),
-            "BASE64" => |out, bytes| base64::engine::general_purpose::STANDARD_NO_PAD.encode_string(bytes, out),
-            "HEX" => |out, bytes| _ = write!(out, "{:02X}", bytes.iter().format("")),
-            _ => |out, bytes| _ = write!(out, "[{:02X}]", bytes.iter().format(" ")),
-        };
+        let style = if self.is_pretty { BinaryStyle::of(&self.cast.settings) } else { BinaryStyle::Utf8 };
         rows::write(move |out: &mut String, bytes: &[u8]| {
-            write(out, bytes);
+            style.write(out, bytes);
             Ok(())
         })
     }

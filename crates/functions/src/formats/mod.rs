@@ -1,13 +1,12 @@
 //! JSON, CSV, XML and VARIANT.
 
-use firesteel_plan::function::ScalarKernel;
-use firesteel_plan::{Error, Result};
+mod json;
+mod json_path;
+mod records;
+pub(crate) mod variant;
+mod xpath;
 
-use crate::cast::Conversion;
+pub use variant::variant_cast_kernel;
 
-pub static FAMILY: crate::Family = &[];
-
-/// An allowed cast from VARIANT to another type, or to VARIANT from a type other than VOID.
-pub fn variant_cast_kernel(cast: &Conversion) -> Result<ScalarKernel> {
-    Err(Error::not_built(format_args!("a cast from {} to {}", cast.from, cast.to)))
-}
+pub static FAMILY: crate::Family =
+    &[json::FUNCTIONS, records::FUNCTIONS, variant::FUNCTIONS, variant::EDITING, variant::SCHEMAS, xpath::FUNCTIONS];

@@ -10,7 +10,9 @@ use arrow::array::{
 use arrow::buffer::{Buffer, OffsetBuffer};
 use firesteel_plan::batch::{list_array, struct_array};
 use firesteel_plan::types::Layout;
-use firesteel_plan::{DataType, Value, deep};
+use firesteel_plan::{DataType, Result, Value, deep};
+
+use crate::formats::variant;
 
 const LONGEST_INLINE_VIEW: usize = 12;
 
@@ -18,6 +20,7 @@ const LONGEST_INLINE_VIEW: usize = 12;
 pub struct Builder {
     valid: NullBufferBuilder,
     data: Data,
+    variant: Option<Box<variant::Builder>>,
 }
 
 enum Data {
@@ -48,7 +51,7 @@ impl Builder {
             Layout::Interval => Data::Values(Vec::new(), data_type.clone()),
             layout => Data::Words(Vec::new(), layout),
         };
-        Self { valid: NullBufferBuilder::new(0), data }
+        Self { valid: NullBufferBuilder::new(0), data, variant: None }
     }
 
     pub fn len(&self) -> usize {
@@ -128,6 +131,16 @@ impl Builder {
             heap.extend_from_slice(bytes);
         }
         self.valid.append_non_null();
+    }
+
+    /// Pushes the variant that `write` writes, or nothing if it fails.
+    pub(crate) fn push_variant(&mut self, write: impl FnOnce(&mut variant::Builder) -> Result<()>) -> Result<()> {
+        let parts = self.variant.get_or_insert_default().build(|out| write(out).map(|()| true))?;
+        if let Data::Struct(fields) = &mut self.data {
+            fields.iter_mut().zip(parts.unwrap_or_default()).for_each(|(field, bytes)| field.push_bytes(bytes));
+        }
+        self.close();
+        Ok(())
     }
 
     pub fn push_value(&mut self, value: &Value) {

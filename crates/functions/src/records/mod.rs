@@ -1,4 +1,4 @@
-//! CSV and JSON records: their options, and how they are split, typed, parsed into arrays and written.
+//! CSV, JSON and XML records: their options, and how they are split, typed, parsed into arrays and written.
 //!
 //! Files and the SQL functions share this one implementation. It knows nothing of files.
 
@@ -7,6 +7,7 @@ pub mod csv;
 pub mod json;
 mod scalars;
 mod widening;
+pub mod xml;
 
 use std::fmt;
 

@@ -10,9 +10,10 @@ use firesteel_plan::{DataType, Error, Result, Settings, TimeZone, Value};
 use num_traits::Float;
 
 use super::Builder;
-use crate::cast::parse_float;
+use crate::cast::{BinaryStyle, parse_float};
 use crate::datetime::DatetimeFormat;
 use crate::decimal::{self, DecimalText, Rounding};
+use crate::formats::variant::Atom;
 
 /// Appends the value of a row that is not NULL.
 pub type ValueWriter<'a> = Box<dyn Fn(&mut String, usize) + 'a>;
@@ -21,6 +22,7 @@ pub type ValueWriter<'a> = Box<dyn Fn(&mut String, usize) + 'a>;
 #[derive(Clone, Debug)]
 pub struct Scalars {
     pub zone: TimeZone,
+    pub binary: BinaryStyle,
     date: Option<DatetimeFormat>,
     timestamp: Option<DatetimeFormat>,
     local_timestamp: Option<DatetimeFormat>,
@@ -61,6 +63,7 @@ impl Scalars {
         let is_legacy = settings.is("spark.sql.legacy.timeParserPolicy", "LEGACY");
         Ok(Self {
             zone: options.text("timeZone").map_or_else(|| Ok(settings.time_zone().clone()), TimeZone::parse)?,
+            binary: BinaryStyle::of(settings),
             date: date?,
             timestamp: timestamp?,
             local_timestamp: local_timestamp?,
@@ -81,6 +84,17 @@ impl Scalars {
             DataType::String(_) | DataType::Char(..) | DataType::Varchar(..) | DataType::Binary => {
                 column.push_text(text);
                 return Ok(true);
+            }
+            DataType::Variant => {
+                let date = || self.looks_like_date(text).then(|| self.parse_date(text).ok()?.map(Atom::Date)).flatten();
+                let timestamp = || self.parse_timestamp(text, false).ok()?.map(Atom::Timestamp);
+                let atom = Atom::guess(text).or_else(date).or_else(timestamp).unwrap_or(Atom::Text(text));
+                return column
+                    .push_variant(|out| {
+                        out.atom(atom);
+                        Ok(())
+                    })
+                    .map(|()| true);
             }
             DataType::Byte => text.parse::<i8>().ok().map(Into::into),
             DataType::Short => text.parse::<i16>().ok().map(Into::into),
@@ -148,7 +162,7 @@ impl Scalars {
         self.parse_timestamp(text, false).ok().flatten().map(|_| DataType::Timestamp)
     }
 
-    /// The writer of a column that is neither nested nor binary.
+    /// The writer of a column that is not nested.
     pub fn writer<'a>(&'a self, array: &'a dyn Array, data_type: &'a DataType) -> ValueWriter<'a> {
         let int = move |row| array.as_primitive::<Int32Type>().value(row);
         let long = move |row| array.as_primitive::<Int64Type>().value(row);
@@ -179,6 +193,7 @@ impl Scalars {
             (DataType::Time(_), Self { time: Some(format), .. }) => {
                 Box::new(move |out, row| format.write_time(out, long(row)))
             }
+            (DataType::Binary, _) => Box::new(|out, row| self.binary.write(out, array.as_binary_view().value(row))),
             _ if data_type.layout() == Layout::Text => {
                 let texts = array.as_string_view();
                 Box::new(|out, row| out.push_str(texts.value(row)))

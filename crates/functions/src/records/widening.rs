@@ -43,16 +43,24 @@ impl Default for Inferred {
 }
 
 impl Inferred {
+    /// What has no other common type is a STRING.
     pub fn merge(&mut self, other: Self) {
+        self.merge_by(other, &|a, b| match (a, b) {
+            (Self::Atom(a), Self::Atom(b)) => Self::Atom(merge_atoms(&a, &b)),
+            _ => Self::Atom(DataType::STRING),
+        });
+    }
+
+    /// `widen` merges two atoms, or two parts of different kinds.
+    pub fn merge_by(&mut self, other: Self, widen: &dyn Fn(Self, Self) -> Self) {
         match (&mut *self, other) {
             (_, Self::Atom(DataType::Null)) => {}
             (Self::Atom(DataType::Null), other) => *self = other,
-            (Self::Atom(a), Self::Atom(b)) => *a = merge_atoms(a, &b),
-            (Self::Array(a), Self::Array(b)) => deep(|| a.merge(*b)),
+            (Self::Array(a), Self::Array(b)) => deep(|| a.merge_by(*b, widen)),
             (Self::Struct(a), Self::Struct(b)) => {
-                b.into_iter().for_each(|(name, field)| deep(|| a.entry(name).or_default().merge(field)));
+                b.into_iter().for_each(|(name, field)| deep(|| a.entry(name).or_default().merge_by(field, widen)));
             }
-            _ => *self = Self::Atom(DataType::STRING),
+            (_, other) => *self = widen(std::mem::take(self), other),
         }
     }
 

@@ -1,7 +1,5 @@
 //! From columns to CSV records.
 
-use std::fmt::Write;
-
 use arrow::array::{Array, ArrayRef, AsArray};
 use firesteel_plan::sources::{OptionValues, Options};
 use firesteel_plan::{DataType, Field, Result, Settings, deep};
@@ -105,14 +103,6 @@ impl CsvWriter {
             (offsets[row] as usize..offsets[row + 1] as usize).enumerate()
         };
         match data_type {
-            DataType::Binary => Box::new(|out, row| {
-                let bytes = array
-                    .as_binary_view()
-                    .value(row)
-                    .iter()
-                    .format_with(" ", |byte, show| show(&format_args!("{byte:02X}")));
-                _ = write!(out, "[{bytes}]");
-            }),
             DataType::Array(element, _) => {
                 let element = part(array.as_list::<i32>().values(), element);
                 enclosed("[]", move |out, row| items(row).for_each(|(at, item)| element(out, item, comma(at))))

@@ -67,6 +67,9 @@ impl JsonInference {
     }
 
     pub fn fields(&self) -> Vec<Field> {
+        if let Some(name) = &self.options.variant_column {
+            return vec![Field::new(name.as_str(), DataType::Variant, true)];
+        }
         match self.known.data_type(self.options.drops_null_fields) {
             Some(DataType::Struct(fields)) => fields.to_vec(),
             _ => Vec::new(),

@@ -24,11 +24,14 @@ pub struct JsonOptions {
     prefers_decimal: bool,
     infers_timestamps: bool,
     drops_null_fields: bool,
+    /// The one column, which receives each record as a whole.
+    variant_column: Option<String>,
+    allows_duplicate_keys: bool,
 }
 
 impl JsonOptions {
     pub fn new(options: &Options, settings: &Settings) -> Result<Self> {
-        options.refuse(&["singleVariantColumn", "explodeEmbeddedArray"])?;
+        options.refuse(&["explodeEmbeddedArray"])?;
         let syntax = Syntax {
             comments: options.flag("allowComments", false)?,
             unquoted_names: options.flag("allowUnquotedFieldNames", false)?,
@@ -45,6 +48,8 @@ impl JsonOptions {
             primitives_as_string: options.flag("primitivesAsString", false)?,
             prefers_decimal: options.flag("prefersDecimal", false)?,
             infers_timestamps: options.flag("inferTimestamp", false)?,
+            variant_column: options.text("singleVariantColumn").map(str::to_owned),
+            allows_duplicate_keys: settings.flag(crate::formats::variant::ALLOW_DUPLICATE_KEYS, false),
             drops_null_fields: options.flag("dropFieldIfAllNull", false)?,
         })
     }

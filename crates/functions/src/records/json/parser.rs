@@ -118,6 +118,14 @@ impl Reading<'_> {
     /// Returns whether what was pushed is worth keeping.
     fn root(&mut self, target: &Target, rows: &mut Builder, is_file: bool) -> Result<bool, Stop> {
         match (self.lexer.clone().value()?, &target.data_type) {
+            (_, DataType::Struct(_)) if let Some(name) = &self.options.variant_column => {
+                if let Some(at) = target.positions.get(name.as_str()) {
+                    self.value(&target.parts[*at], &mut rows.children()[*at])?;
+                }
+                rows.close();
+                Ok(true)
+            }
+            (Token::Null, DataType::Variant) => Ok(false),
             (Token::Array, DataType::Struct(_)) if is_file => {
                 self.lexer.value()?;
                 self.items(target, rows)
@@ -141,6 +149,9 @@ impl Reading<'_> {
 
     /// Reads one value and pushes one. If it is of the wrong kind, that is NULL and the result is false.
     fn value(&mut self, target: &Target, column: &mut Builder) -> Result<bool, Stop> {
+        if target.data_type == DataType::Variant {
+            return self.variant(column).map(|()| true);
+        }
         let start = self.lexer.position();
         let token = self.lexer.value()?;
         let row = column.len();
@@ -149,7 +160,6 @@ impl Reading<'_> {
                 column.push_null();
                 true
             }
-            (_, DataType::Variant) => return Err(Stop::Failure(Error::not_built("VARIANT in a JSON schema"))),
             (Token::Object, DataType::Struct(_)) => deep(|| self.fields(target, column)).map(|()| true)?,
             (Token::Object, DataType::Map(..)) => deep(|| self.entries(&target.parts[0], column))?,
             (Token::Array, DataType::Array(..)) => {
@@ -167,6 +177,14 @@ impl Reading<'_> {
                 .get_or_insert_with(|| Problem::value(&target.name, self.lexer.since(start), &target.data_type));
         }
         Ok(fits)
+    }
+
+    fn variant(&mut self, column: &mut Builder) -> Result<(), Stop> {
+        let written = column.push_variant(|out| {
+            out.allows_duplicate_keys = self.options.allows_duplicate_keys;
+            out.next_json(&mut self.lexer)
+        });
+        written.map_err(|_| Invalid(self.lexer.position()).into())
     }
 
     fn fields(&mut self, target: &Target, column: &mut Builder) -> Result<(), Stop> {

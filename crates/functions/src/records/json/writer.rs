@@ -9,23 +9,26 @@ use firesteel_plan::sources::{OptionValues, Options};
 use firesteel_plan::{DataType, Error, Field, Result, Settings, Value, deep, text};
 
 use super::lexer::plain_length;
+use crate::formats::variant::Variant;
 use crate::records::{Scalars, ValueWriter};
+use crate::rows::Buffer;
 
 #[derive(Clone)]
 pub struct JsonWriter {
     scalars: Scalars,
     omits_nulls: bool,
     is_pretty: bool,
+    sorts_keys: bool,
     escapes_non_ascii: bool,
 }
 
 impl JsonWriter {
     pub fn new(options: &Options, settings: &Settings) -> Result<Self> {
-        options.refuse(&["sortKeys"])?;
         Ok(Self {
             scalars: Scalars::for_writing(options, settings)?,
             omits_nulls: options
                 .flag("ignoreNullFields", settings.flag("spark.sql.jsonGenerator.ignoreNullFields", true))?,
+            sorts_keys: options.flag("sortKeys", false)?,
             is_pretty: options.flag("pretty", false)?,
             escapes_non_ascii: options.flag("writeNonAsciiCharacterAsCodePoint", false)?,
         })
@@ -71,15 +74,28 @@ impl JsonWriter {
                 let write = self.nullable(entries.column(1), value_type, depth + 1)?;
                 Box::new(move |out, row| {
                     out.push('{');
-                    for item in items(row) {
+                    let key = |item| key_text(&Value::from_array(entries.column(0), item, key_type), key_type);
+                    let mut members: Vec<_> = items(row).map(|item| (key(item), item)).collect();
+                    if self.sorts_keys {
+                        members.sort();
+                    }
+                    for (key, item) in members {
                         self.start_field(out, depth + 1);
-                        self.key(out, &key_text(&Value::from_array(entries.column(0), item, key_type), key_type));
+                        self.key(out, &key);
                         write(out, item);
                     }
                     self.close_object(out, depth);
                 })
             }
-            DataType::Variant | DataType::Geometry(_) | DataType::Geography(_) => {
+            DataType::Variant => {
+                let texts = String::collect(array.len(), None, &mut |out, row| {
+                    Variant::at(array, row)
+                        .map_or(Ok(()), |variant| variant.write_json(out, &self.scalars.zone))
+                        .map(|()| true)
+                })?;
+                Box::new(move |out, row| out.push_str(texts.as_string_view().value(row)))
+            }
+            DataType::Geometry(_) | DataType::Geography(_) => {
                 return Err(Error::not_built(format_args!("writing {} as JSON", data_type.sql())));
             }
             _ => self.atom(array, data_type),
@@ -126,7 +142,11 @@ impl JsonWriter {
                 column.nulls().filter(|_| self.omits_nulls && field.metadata_text("EXISTS_DEFAULT").is_none());
             Ok((key, omitted, self.nullable(column, &field.data_type, depth + 1)?))
         };
-        let members = columns.iter().zip(fields).map(member).collect::<Result<Vec<_>>>()?;
+        let mut members: Vec<_> = columns.iter().zip(fields).collect();
+        if self.sorts_keys {
+            members.sort_by_key(|(_, field)| &field.name);
+        }
+        let members = members.into_iter().map(member).collect::<Result<Vec<_>>>()?;
         Ok(Box::new(move |out, row| {
             out.push('{');
             for (key, _, write) in
