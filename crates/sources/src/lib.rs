@@ -3,6 +3,7 @@
 //! Everything here is synchronous. It knows nothing of plans, of the catalog, or of how tasks are scheduled.
 
 mod adapt;
+mod binary;
 mod errors;
 mod format;
 mod listing;
@@ -11,6 +12,7 @@ mod rebase;
 mod relation;
 mod scan;
 mod schema;
+mod text;
 mod write;
 
 use firesteel_plan::sources::{FileRelation, ReadRequest, Sources, Split, Statistics, WriteJob, WriteRequest};

@@ -6,6 +6,7 @@ use firesteel_plan::{Result, fail};
 
 use super::{CsvOptions, StrayQuote, is_blank};
 
+#[derive(Clone)]
 pub struct Tokenizer {
     pub(super) options: CsvOptions,
     /// The separator, if it is one byte and no option changes the text between separators.
@@ -16,6 +17,7 @@ pub struct Tokenizer {
     unescaped: String,
 }
 
+#[derive(Clone)]
 enum Token {
     Null,
     Empty,
