@@ -67,6 +67,12 @@ impl Resolved {
         Self(Arc::new(Parts { plan: self.plan.clone(), names: self.names.clone(), below: None, aggregation: None }))
     }
 
+    /// The same operator, with a name for a column that the operator above will add to it.
+    pub fn naming(&self, column: &Column) -> Self {
+        let hidden = self.names.hidden.iter().cloned().chain([Attribute::new(column)]).collect();
+        Self::new(self.plan.clone(), Names::new(self.names.visible.clone(), hidden))
+    }
+
     /// A plan whose columns stand for these by position.
     pub fn replaced(&self, plan: Plan) -> Self {
         let visible = self.names.visible.iter().zip(plan.output()).map(|(old, new)| old.with_column(new)).collect();

@@ -12,11 +12,13 @@ use crate::Analyzer;
 use crate::checks::{aggregates_in, check_row_wise};
 use crate::resolved::Resolved;
 use crate::scope::Scope;
-use crate::terms::is_star;
+use crate::terms::{builtin_name, is_star};
 
 impl Analyzer<'_> {
     pub(super) fn aggregate(&mut self, grouping: &[Term], terms: &[Term], input: &Resolved) -> Result<Resolved> {
         let mut scope = Scope::over(input);
+        let input = &self.with_time_windows(grouping, input, &scope)?;
+        scope.names = input.names.clone();
         let list = self.select_list(terms, &scope)?;
         if self.settings().flag("spark.sql.groupByAliases", true) {
             let aliases = Arc::make_mut(&mut scope.aliases);
@@ -37,6 +39,20 @@ impl Analyzer<'_> {
         };
         keys.iter().try_for_each(|key| check_key(key, &list))?;
         self.finish_aggregation(keys, sets, list, &scope, input)
+    }
+
+    /// Grouping by `window(...)` lets the other clauses name its result, as in `window.start`.
+    fn with_time_windows(&mut self, grouping: &[Term], input: &Resolved, scope: &Scope) -> Result<Resolved> {
+        let is_window = |term: &&Term| {
+            let name = term.as_call().and_then(|(call, ..)| builtin_name(&call.name));
+            name.is_some_and(|name| name == "window" || name == "session_window")
+        };
+        let Some(term) = grouping.iter().flat_map(Term::walk).find(is_window) else { return Ok(input.clone()) };
+        let window = self.term(term, scope)?;
+        Ok(match window.as_column() {
+            Some(column) if input.names.called(&column.name, self.settings()).is_empty() => input.naming(column),
+            _ => input.clone(),
+        })
     }
 
     /// Whether `terms` is the keyword ALL, which any column or alias of that name overrides.

@@ -22,7 +22,7 @@ impl Analyzer<'_> {
         {
             return self.python_table_function(function, args, &view.names);
         }
-        let scope = Scope::over(input);
+        let scope = Scope { without_sql_functions: Some("Generate"), ..Scope::over(input) };
         let generator = self.term(&view.generator, &scope)?;
         if !is_generator(&generator) {
             fail!(

@@ -16,7 +16,7 @@ impl Analyzer<'_> {
         node: fn(u64) -> Node,
         input: &Resolved,
     ) -> Result<Resolved> {
-        let expr = self.term(term, &Scope::over(input))?;
+        let expr = self.term(term, &Scope { without_sql_functions: Some("Limit"), ..Scope::over(input) })?;
         let (kind, problem) = if !expr.is_constant() {
             ("IS_UNFOLDABLE", "is not constant")
         } else if *expr.data_type() != DataType::Int {

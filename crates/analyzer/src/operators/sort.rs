@@ -12,7 +12,7 @@ use crate::terms::{is_grouping_call, is_star, misplaced_grouping, split_directio
 
 impl Analyzer<'_> {
     pub(super) fn sort(&mut self, terms: &[Term], global: bool, input: &Resolved) -> Result<Resolved> {
-        let scope = Scope::reaching_below(input);
+        let scope = Scope { without_sql_functions: Some("Sort"), ..Scope::reaching_below(input) };
         let (mut exprs, mut directions) = (Vec::new(), Vec::new());
         for term in terms {
             let (key, direction) = split_direction(term);

@@ -48,6 +48,15 @@ impl Analyzer<'_> {
             );
         }
         let args = self.sql_arguments(function, args, scope)?;
+        if let Some(operator) = scope.without_sql_functions.filter(|_| scope.grouped.is_none()) {
+            fail!(
+                Analysis,
+                "UNSUPPORTED_SQL_UDF_USAGE",
+                "{nodeName} cannot call the SQL function {functionName}; select its result under an alias first.",
+                nodeName = operator,
+                functionName = name.join(".")
+            );
+        }
         let label = self.call_label(&name.join("."), &args);
         let params = params_of(function);
         let body = self.scalar_body(function, &params)?;
