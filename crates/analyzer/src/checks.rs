@@ -143,3 +143,12 @@ pub fn nondeterministic(expr: &Expr) -> Error {
         sqlExprs = expr.quoted()
     )
 }
+
+pub fn nested_generator(expr: &Expr) -> Error {
+    error!(
+        Analysis,
+        "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+        "A generator cannot be part of a larger expression: {expression}.",
+        expression = expr.quoted()
+    )
+}

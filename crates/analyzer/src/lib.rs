@@ -55,6 +55,8 @@ struct Context {
     origin: Origin,
     /// Innermost last.
     ctes: Vec<VisibleCte>,
+    /// How many subqueries and CTE definitions enclose the operator being analyzed.
+    nesting: usize,
     /// The query that the subquery being analyzed may be correlated with.
     enclosing: Option<Rc<Enclosing>>,
     /// Every use so far of each Spark Connect plan id.
@@ -63,7 +65,7 @@ struct Context {
 
 impl Context {
     fn new(origin: Origin) -> Self {
-        Self { origin, ctes: Vec::new(), enclosing: None, frames: HashMap::default() }
+        Self { origin, ctes: Vec::new(), nesting: 0, enclosing: None, frames: HashMap::default() }
     }
 }
 

@@ -121,8 +121,12 @@ SELECT year + 1, max(year + 1) FROM sale GROUP BY year + 1 WITH CUBE;
 --> 2022 | 2022
 --> NULL | 2022
 -- ordered
-SELECT area AS a, sum(units) FROM sale GROUP BY ROLLUP (area) ORDER BY grouping(area) DESC, area;
---> error: GROUPING_COLUMN_MISMATCH
+SELECT area, sum(units) FROM sale GROUP BY ROLLUP (area) ORDER BY grouping(area) DESC, area;
+--> area: string | sum(units): bigint
+--> NULL | 15
+--> NULL | NULL
+--> n | 12
+--> s | 3
 SELECT area, rank() OVER (PARTITION BY grouping(area) ORDER BY sum(units)) FROM sale GROUP BY ROLLUP (area);
 --> area: string | RANK() OVER (PARTITION BY grouping(area) ORDER BY sum(units) ASC NULLS FIRST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW): int not null
 --> NULL | 1

@@ -19,6 +19,9 @@ impl Analyzer<'_> {
         let mut scope = Scope::over(input);
         let input = &self.with_time_windows(grouping, input, &scope)?;
         scope.names = input.names.clone();
+        if let Some([grouping, terms]) = input_positions([grouping, terms], input)? {
+            return self.aggregate(&grouping, &terms, input);
+        }
         let list = self.select_list(terms, &scope)?;
         if self.settings().flag("spark.sql.groupByAliases", true) {
             let aliases = Arc::make_mut(&mut scope.aliases);
@@ -79,6 +82,22 @@ impl Analyzer<'_> {
         }
         Ok(keys)
     }
+}
+
+/// A position in the select list itself, which only `|> AGGREGATE` puts there, counts the columns of the input.
+fn input_positions([grouping, list]: [&[Term]; 2], input: &Resolved) -> Result<Option<[Vec<Term>; 2]>> {
+    if !list.iter().any(|term| matches!(term.kind(), Kind::Ordinal(_))) {
+        return Ok(None);
+    }
+    let columns = input.list();
+    let resolved = |terms: &[Term]| {
+        let resolve = |term: &Term| match term.kind() {
+            Kind::Ordinal(position) => key_at(*position, &columns).map(Term::from),
+            _ => Ok(term.clone()),
+        };
+        terms.iter().map(resolve).collect::<Result<Vec<_>>>()
+    };
+    Ok(Some([resolved(grouping)?, resolved(list)?]))
 }
 
 fn key_at(position: i32, items: &[Named]) -> Result<Expr> {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::grouping_sets::Expansion;
 use super::project::SelectList;
 use crate::Analyzer;
-use crate::checks::is_window;
+use crate::checks::{check_row_wise, is_window};
 use crate::equivalence::equivalent;
 use crate::resolved::Resolved;
 use crate::scope::Scope;
@@ -65,7 +65,7 @@ impl Analyzer<'_> {
             source: self.supply_grouped(scope, &input.plan, &keys)?,
             expansion: sets.map(|sets| self.expansion(&keys, sets)).transpose()?,
             keys: Keys::new(keys),
-            is_covered: list.has(Features::WINDOW | Features::GENERATOR),
+            is_covered: list.has(Features::WINDOW),
             list: SelectList::default(),
             having: None,
         };
@@ -152,25 +152,24 @@ impl Analyzer<'_> {
             return self.supply(scope, &input.plan);
         }
         let mut wider = Aggregation { source: self.supply(scope, &aggregation.source)?, ..(**aggregation).clone() };
-        let unresolved = |column: &Expr| input.names.unresolved(&[self.name_of(column).into()]);
+        let unresolved = |column: &Expr| self.out_of_reach(column, input);
         let keys = aggregation.grouping();
         let mut computed = Computed::new(self, &keys, aggregation.list.items.clone());
+        if aggregation.is_covered {
+            aggregation.check_reachable(exprs, &output, &unresolved)?;
+        }
         for expr in exprs {
-            if aggregation.is_covered && crate::checks::aggregates_in(expr).into_iter().any(|it| !is_grouping_call(it))
-            {
-                let grouped: ColumnSet =
-                    aggregation.keys.all.iter().filter_map(Expr::as_column).map(|it| it.id).collect();
-                let stray = expr.columns().into_iter().find(|it| !grouped.contains(&it.id) && !output.contains(&it.id));
-                if let Some(stray) = stray {
-                    return Err(unresolved(&stray.expr()));
-                }
-                return crate::checks::check_row_wise("Sort", expr).map(|()| input.plan.clone());
-            }
             let inlined = aggregation.inline_in_aggregates(expr);
             *expr = computed.reference(&self.per_group(aggregation, &inlined, &output, &unresolved)?);
         }
         wider.list.items = computed.items;
         Ok(self.build_aggregation(&wider))
+    }
+
+    /// The error for a column of the aggregation's input that a clause above it cannot use.
+    pub(super) fn out_of_reach(&self, column: &Expr, aggregated: &Resolved) -> Error {
+        let name = [self.name_of(column).into()];
+        aggregated.names.find(&name, self.settings()).err().unwrap_or_else(|| aggregated.names.unresolved(&name))
     }
 }
 
@@ -187,6 +186,16 @@ impl Aggregation {
             definitions.insert(item.column.id, item.expr.substitute(&definitions));
         }
         definitions
+    }
+
+    /// Through a projection, a sort reaches only the keys that are plain columns.
+    fn check_reachable(&self, exprs: &[Expr], output: &ColumnSet, stray: &dyn Fn(&Expr) -> Error) -> Result<()> {
+        let is_reachable = |column: &&Column| output.contains(&column.id) || self.keys.exact.contains(&column.expr());
+        let exprs = exprs.iter().filter(|expr| expr.find(&is_grouping_call).is_none());
+        match exprs.clone().flat_map(Expr::columns).find(|column| !is_reachable(column)) {
+            Some(column) => Err(stray(&column.expr())),
+            None => exprs.clone().try_for_each(|expr| check_row_wise("Sort", expr)),
+        }
     }
 
     /// An aggregate call reads the source, so it cannot use the select list's aliases as columns.

@@ -73,7 +73,7 @@ impl Analyzer<'_> {
                 "A subquery in HAVING uses {missingAttributes}, which is neither grouped by nor aggregated.",
                 missingAttributes = column.quoted()
             ),
-            false => input.names.unresolved(&[self.name_of(column).into()]),
+            false => self.out_of_reach(column, input),
         };
         let condition = self.per_group(aggregation, &written, &input.plan.output_set(), &stray)?;
         let condition = condition.substitute(&aggregation.definitions());

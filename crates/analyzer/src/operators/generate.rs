@@ -10,7 +10,7 @@ use firesteel_syntax::{Ident, Kind, tree};
 use super::python::as_table;
 
 use crate::Analyzer;
-use crate::checks::{check_row_wise, check_subqueries, is_generator};
+use crate::checks::{check_row_wise, check_subqueries, is_generator, nested_generator};
 use crate::names::{Attribute, Names};
 use crate::resolved::Resolved;
 use crate::scope::Scope;
@@ -49,12 +49,7 @@ impl Analyzer<'_> {
 /// The columns take `names`, or the generator's own if there are none.
 pub fn generate(generator: Expr, outer: bool, names: &[Ident]) -> Result<Generate> {
     if !is_generator(&generator) || generator.args().iter().any(|arg| arg.has(Features::GENERATOR)) {
-        fail!(
-            Analysis,
-            "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
-            "A generator cannot be part of a larger expression, as in {expression}.",
-            expression = generator.quoted()
-        );
+        return Err(nested_generator(&generator));
     }
     let outer = outer || generator.as_call().is_some_and(|call| call.name.ends_with("_outer"));
     let fields = if let DataType::Struct(fields) = generator.data_type() { &fields[..] } else { &[] };

@@ -84,7 +84,7 @@ impl Analyzer<'_> {
             Step::LocalLimit(rows) => self.row_count("limit", rows, Node::LocalLimit, input),
             Step::Offset(rows) => self.row_count("offset", rows, Node::Offset, input),
             Step::Tail(rows) => self.row_count("tail", rows, Node::Tail, input),
-            Step::LimitAll => Ok(input.passing(recursion::without_row_limit(&input.plan))),
+            Step::LimitAll => Ok(input.passing(self.limit_all(&input.plan))),
             Step::Alias(name) => Ok(input.aliased(name)),
             Step::Generate(generate) => self.lateral_view(generate, input),
             Step::Pivot(pivot) => self.pivot(pivot, input),

@@ -133,7 +133,6 @@ fn check_placement(plan: &Plan, id: CteId, is_allowed: bool) -> Result<()> {
     })
 }
 
-/// LIMIT ALL lifts the limit on the rows of the recursive CTEs beneath it.
 pub fn without_row_limit(plan: &Plan) -> Plan {
     plan.rewrite_up(&mut |plan| {
         let Node::UnionLoop(union) = plan.node() else { return None };

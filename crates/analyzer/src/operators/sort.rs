@@ -1,6 +1,6 @@
 //! ORDER BY and SORT BY.
 
-use firesteel_plan::{Expr, Named, Node, Plan, Result, SortKey, fail};
+use firesteel_plan::{Column, Expr, Named, Node, Plan, Result, SortKey, fail};
 use firesteel_syntax::{Kind, Term};
 use itertools::Itertools;
 
@@ -13,10 +13,12 @@ use crate::terms::{is_grouping_call, is_star, misplaced_grouping, split_directio
 impl Analyzer<'_> {
     pub(super) fn sort(&mut self, terms: &[Term], global: bool, input: &Resolved) -> Result<Resolved> {
         let scope = Scope { without_sql_functions: Some("Sort"), ..Scope::reaching_below(input) };
+        let positions = self.sort_positions(terms, &scope, input)?;
         let (mut exprs, mut directions) = (Vec::new(), Vec::new());
         for term in terms {
             let (key, direction) = split_direction(term);
-            let keys = self.sort_exprs(key, terms.len() == 1, &scope, input).map_err(|error| error.at(key.span()))?;
+            let keys =
+                self.sort_exprs(key, terms.len() == 1, &scope, &positions).map_err(|error| error.at(key.span()))?;
             directions.extend(keys.iter().map(|_| direction));
             exprs.extend(keys);
         }
@@ -25,12 +27,27 @@ impl Analyzer<'_> {
         Ok(input.passing(input.trimming(plan.then(Node::Sort { keys, global }))))
     }
 
-    fn sort_exprs(&mut self, key: &Term, is_only: bool, scope: &Scope, input: &Resolved) -> Result<Vec<Expr>> {
-        let output = &input.names.visible;
+    /// The columns that positions count. A legacy setting adds those that the other keys bring in.
+    fn sort_positions(&mut self, terms: &[Term], scope: &Scope, input: &Resolved) -> Result<Plan> {
+        let is_position = |term: &Term| matches!(split_direction(term).0.kind(), Kind::Ordinal(_));
+        if self.settings().flag("spark.sql.prioritizeOrdinalResolutionInSort.enabled", true)
+            || !terms.iter().any(is_position)
+        {
+            return Ok(input.plan.clone());
+        }
+        self.terms(terms, scope)?;
+        let needs = scope.needs.borrow().clone();
+        let plan = self.supply(scope, &input.plan);
+        scope.needs.replace(needs);
+        plan
+    }
+
+    fn sort_exprs(&mut self, key: &Term, is_only: bool, scope: &Scope, positions: &Plan) -> Result<Vec<Expr>> {
+        let output = positions.output();
         let exprs = match key.kind() {
             Kind::Ordinal(position) if self.settings().flag("spark.sql.orderByOrdinal", true) => {
                 let found = usize::try_from(*position).ok().and_then(|position| output.get(position.checked_sub(1)?));
-                let Some(attribute) = found else {
+                let Some(column) = found else {
                     fail!(
                         Analysis,
                         "ORDER_BY_POS_OUT_OF_RANGE",
@@ -39,10 +56,10 @@ impl Analyzer<'_> {
                         size = output.len()
                     );
                 };
-                vec![attribute.expr.clone()]
+                vec![column.expr()]
             }
             _ if is_only && self.is_all(std::slice::from_ref(key), scope) => {
-                output.iter().map(|attribute| attribute.expr.clone()).collect_vec()
+                output.iter().map(Column::expr).collect_vec()
             }
             _ if is_star(key) => self.terms(std::slice::from_ref(key), scope)?,
             _ => vec![self.term(key, scope)?],

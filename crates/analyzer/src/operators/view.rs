@@ -30,7 +30,10 @@ impl Analyzer<'_> {
             let query = analyzer.parse(|context| parse_query(&view.definition.text, context))?;
             let body = analyzer.operator(&query)?;
             match view.schema_mode {
-                SchemaMode::Evolution => Ok(body.plan.clone()),
+                SchemaMode::Evolution => {
+                    analyzer.check_distinct_names(body.plan.output().iter().map(|column| &column.name))?;
+                    Ok(body.plan.clone())
+                }
                 _ => Ok(body.plan.project(analyzer.view_columns(view, &body)?)),
             }
         })?;

@@ -86,8 +86,9 @@ impl Analyzer<'_> {
         match scope.aliases.called(name, self.settings())[..] {
             [first, ..] if scope.aliases.is_for_grouping => Ok(fields.is_empty().then(|| first.expr.clone())),
             [] => Ok(None),
+            [item] if !item.is_alias() => self.fields(item.expr.clone(), fields).map(Some),
             [item] => {
-                let reference = self.labelled(&item.column.expr(), format!("lateralAliasReference({name})"));
+                let reference = self.labelled_reference(&item.column.expr(), format!("lateralAliasReference({name})"));
                 self.fields(reference, fields).map(Some)
             }
             ref several => fail!(
@@ -103,7 +104,7 @@ impl Analyzer<'_> {
     fn outer_column(&mut self, name: &[Ident], scope: &Scope) -> Result<Option<Expr>> {
         let Some(enclosing) = self.context.enclosing.clone() else { return Ok(None) };
         let outer = Scope { in_aggregate: scope.in_aggregate, ..enclosing.scope.clone() };
-        let Some(expr) = self.column(name, &outer, &Ok)? else { return Ok(None) };
+        let Ok(Some(expr)) = self.column(name, &outer, &Ok) else { return Ok(None) };
         Ok(Some(self.correlate(&expr, &outer)))
     }
 
@@ -113,7 +114,7 @@ impl Analyzer<'_> {
             let column = part.as_column()?;
             let full_name = outer.names.by_id(column.id).map(|attribute| attribute.full_name().join("."));
             let label = format!("outer({})", full_name.as_deref().unwrap_or(&column.name));
-            Some(self.labelled(&Expr::outer(column), label))
+            Some(self.labelled_reference(&Expr::outer(column), label))
         })
     }
 
@@ -126,7 +127,7 @@ impl Analyzer<'_> {
                     firesteel_plan::text::literal_sql(literal, value.data_type(), self.settings().time_zone())
                 });
                 let label = format!("variablereference(system.session.{own}={})", sql.unwrap_or_default());
-                let value = self.labelled(&value.with_nullable(true), label);
+                let value = self.labelled(&value, label);
                 return self.fields(value, fields).map(Some);
             }
         }

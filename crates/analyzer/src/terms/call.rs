@@ -10,7 +10,7 @@ use firesteel_plan::{Callee, Error, Expr, Op, Result, error, fail};
 use firesteel_syntax::tree::FunctionCall;
 use firesteel_syntax::{Ident, Kind, Term};
 
-use crate::checks::nested_aggregate;
+use crate::checks::{nested_aggregate, nested_generator};
 use crate::scope::Scope;
 use crate::{Analyzer, Routine};
 
@@ -36,7 +36,10 @@ impl Analyzer<'_> {
             }
         }
         let routine = self.environment.function(&call.name, &self.context.origin)?;
-        let routine = routine.ok_or_else(|| self.unresolved_routine(&call.name))?;
+        let routine = routine.ok_or_else(|| match builtin_name(&call.name).as_deref() {
+            Some("range" | "sql_keywords" | "collations") => not_scalar(&call.name),
+            _ => self.unresolved_routine(&call.name),
+        })?;
         check_plain(call, &call.name.join("."))?;
         match routine {
             Routine::Sql(function) => self.sql_scalar_call(&function, args, scope),
@@ -55,7 +58,10 @@ impl Analyzer<'_> {
         let aggregates = matches!(callee.function.kernel, Kernel::Aggregate(_)) && !is_windowed;
         let inside = aggregates.then(|| Scope { in_aggregate: true, ..scope.clone() });
         let scope = inside.as_ref().unwrap_or(scope);
-        let mut args = self.builtin_arguments(&callee, args, scope)?;
+        let mut args = self.builtin_arguments(&callee, call, args, scope)?;
+        if let Some(generator) = args.iter().find(|arg| arg.has(Features::GENERATOR)) {
+            return Err(nested_generator(generator));
+        }
         self.read_schema_arguments(&callee, &mut args)?;
         let unseeded = lacks_seed(&callee, &args).then(|| self.call_label(callee.function.name(), &args));
         args.extend(unseeded.iter().map(|_| Expr::of(fastrand::i64(..))));
@@ -74,14 +80,23 @@ impl Analyzer<'_> {
         }
     }
 
-    fn builtin_arguments(&mut self, callee: &Callee, args: &[Term], scope: &Scope) -> Result<Vec<Expr>> {
+    fn builtin_arguments(
+        &mut self,
+        callee: &Callee,
+        call: &FunctionCall,
+        args: &[Term],
+        scope: &Scope,
+    ) -> Result<Vec<Expr>> {
         if callee.function.lambda.is_some() {
             return self.higher_order_arguments(callee, args, scope);
         }
         if args.iter().any(|arg| matches!(arg.kind(), Kind::Lambda(_))) {
             return Err(super::lambda::misplaced(callee.name));
         }
-        if let ("count", [only]) = (callee.name, args)
+        if call.is_operator && callee.name != "in" {
+            return args.iter().map(|arg| self.term(arg, scope)).collect();
+        }
+        if let ("count", [only], false) = (callee.name, args, call.distinct)
             && let Kind::Star(star) = only.kind()
         {
             if star.target.is_empty() && star.except.is_empty() {
@@ -185,6 +200,15 @@ pub fn builtin_name(name: &[Ident]) -> Option<String> {
     let mut expected = ["builtin", "system"].into_iter();
     let fits = qualifier.iter().rev().all(|part| expected.next().is_some_and(|it| part.eq_ignore_ascii_case(it)));
     fits.then(|| last.to_lowercase())
+}
+
+pub fn not_scalar(name: &[Ident]) -> Error {
+    error!(
+        Analysis,
+        "NOT_A_SCALAR_FUNCTION",
+        "{functionName} returns a table, so it belongs in a FROM clause.",
+        functionName = quote_parts(name)
+    )
 }
 
 /// A call without a seed gets one now, so that every evaluation of the plan agrees.

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use crate::checks::{quoted_list, unsupported_subquery};
 
-/// The outer columns that `plan` uses, each once, from the root down.
-pub fn outer_columns(plan: &Plan) -> Vec<Column> {
+/// Each use of an outer column in `plan`, from the root down.
+pub fn outer_columns(plan: &Plan) -> Vec<&Column> {
     let (mut found, mut pending) = (Vec::new(), vec![plan]);
     while let Some(plan) = pending.pop() {
         for expr in plan.node().exprs() {
@@ -19,7 +19,7 @@ pub fn outer_columns(plan: &Plan) -> Vec<Column> {
         }
         pending.extend(plan.inputs().iter().rev().filter(|input| input.has(Features::OUTER)));
     }
-    found.into_iter().unique().cloned().collect()
+    found
 }
 
 pub fn check_correlation(plan: &Plan) -> Result<()> {

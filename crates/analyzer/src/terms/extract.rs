@@ -14,7 +14,9 @@ impl Analyzer<'_> {
         let (base, key) = (self.term(container, scope)?, self.term(key, scope)?);
         self.extract(base, &key).or_else(|error| match container.kind() {
             // ORDER BY looks beneath a select item of the same name that has no such part.
-            Kind::Attribute { name, plan_id: None, .. } if scope.reaches_below || scope.grouped.is_some() => {
+            Kind::Attribute { name, plan_id: None, .. }
+                if scope.reaches_below || (scope.grouped.is_some() && !scope.is_condition) =>
+            {
                 self.column(name, scope, &|base| self.extract(base, &key))?.ok_or(error)
             }
             _ => Err(error),
@@ -103,7 +105,7 @@ impl Analyzer<'_> {
     }
 
     pub(crate) fn named_struct(&self, parts: impl IntoIterator<Item = (Ident, Expr)>) -> Result<Expr> {
-        self.call("named_struct", parts.into_iter().flat_map(|(name, value)| [Expr::of(&*name), value]).collect_vec())
+        self.call("named_struct", struct_arguments(parts))
     }
 
     /// A struct of `parts` that is NULL wherever `original` is.
@@ -120,4 +122,9 @@ impl Analyzer<'_> {
 pub fn parts_of(base: &Expr) -> Vec<(Ident, Expr)> {
     let DataType::Struct(fields) = base.data_type() else { return Vec::new() };
     fields.iter().enumerate().filter_map(|(at, field)| Some((field.name.clone(), base.field(at)?))).collect()
+}
+
+/// Names and values in turn.
+pub fn struct_arguments(parts: impl IntoIterator<Item = (Ident, Expr)>) -> Vec<Expr> {
+    parts.into_iter().flat_map(|(name, value)| [Expr::of(&*name), value]).collect()
 }

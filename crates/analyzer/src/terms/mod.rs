@@ -6,6 +6,7 @@ mod correlation;
 mod extract;
 mod frame;
 mod lambda;
+mod legacy;
 mod naming;
 mod padding;
 mod schema;

@@ -10,13 +10,29 @@ use crate::Analyzer;
 /// How to print the nodes that stand for something else, such as the body of a SQL function for its call. They are
 /// keyed by address, and held so that no address is reused.
 #[derive(Default)]
-pub struct Labels(HashMap<usize, (Expr, String)>);
+pub struct Labels(HashMap<usize, Label>);
+
+struct Label {
+    _node: Expr,
+    text: String,
+    /// A reference keeps its column's name when it is a whole item.
+    is_reference: bool,
+}
 
 impl Analyzer<'_> {
-    /// A copy of `expr` that shows as `label` in column names.
-    pub(super) fn labelled(&mut self, expr: &Expr, label: String) -> Expr {
+    /// A copy of `expr` that shows as `text` in column names.
+    pub(super) fn labelled(&mut self, expr: &Expr, text: String) -> Expr {
+        self.add_label(expr, text, false)
+    }
+
+    /// A copy of a reference to an outer column or an alias that shows as `text` within larger expressions.
+    pub(super) fn labelled_reference(&mut self, reference: &Expr, text: String) -> Expr {
+        self.add_label(reference, text, true)
+    }
+
+    fn add_label(&mut self, expr: &Expr, text: String, is_reference: bool) -> Expr {
         let copy = expr.with_nullable(expr.nullable());
-        self.labels.0.insert(copy.address(), (copy.clone(), label));
+        self.labels.0.insert(copy.address(), Label { _node: copy.clone(), text, is_reference });
         copy
     }
 
@@ -25,8 +41,8 @@ impl Analyzer<'_> {
             expr.clone()
         } else {
             expr.replace(&mut |part| {
-                let (_, label) = self.labels.0.get(&part.address())?;
-                Some(part.alias(label.as_str()).column.expr())
+                let label = self.labels.0.get(&part.address())?;
+                Some(part.alias(label.text.as_str()).column.expr())
             })
         };
         shown.column_name(self.settings().time_zone())
@@ -59,8 +75,11 @@ impl Analyzer<'_> {
     /// Names an expression after what it computes. A cast of a column keeps the column's name.
     pub(crate) fn derived(&self, expr: Expr) -> Named {
         let operand = if let (Op::Cast(_), [input]) = expr.parts() { input } else { &expr };
+        let is_call = |part: &Expr| self.labels.0.get(&part.address()).is_some_and(|label| !label.is_reference);
         match operand.op() {
-            Op::Column(column) | Op::Outer(column) => renamed(expr.clone(), column.name.clone()),
+            Op::Column(column) | Op::Outer(column) if !is_call(operand) && !is_call(&expr) => {
+                renamed(expr.clone(), column.name.clone())
+            }
             _ => renamed(expr.clone(), self.name_of(&expr).into()),
         }
     }

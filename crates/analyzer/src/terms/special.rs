@@ -6,6 +6,7 @@ use firesteel_plan::{Callee, Collation, DataType, Error, Expr, Function, Op, Res
 use firesteel_syntax::tree::FunctionCall;
 use firesteel_syntax::{DEFAULT_COLLATION, Ident, Kind, Term};
 
+use super::extract::struct_arguments;
 use super::is_star;
 use crate::Analyzer;
 use crate::names::Access;
@@ -72,7 +73,8 @@ impl Analyzer<'_> {
         scope: &Scope,
     ) -> Result<Option<Expr>> {
         let (label, value) = match name {
-            "struct" => return self.struct_call(args, call.is_operator, scope).map(Some),
+            "struct" => return self.struct_call(args, false, scope).map(Some),
+            "row" if call.is_operator => return self.struct_call(args, true, scope).map(Some),
             "window" | "session_window" | "window_time" => return self.time_window_call(name, args, scope).map(Some),
             "grouping" | "grouping_id" => {
                 let (function, arity) = if name == "grouping" { (&GROUPING, 1..=1) } else { (&GROUPING_ID, 0..=64) };
@@ -139,7 +141,10 @@ impl Analyzer<'_> {
             parts.push((name.unwrap_or_else(|| format!("col{}", parts.len() + 1).into()), value));
             shown.push(text);
         }
-        let built = self.named_struct(parts)?;
-        Ok(if is_row { built } else { self.labelled(&built, format!("struct({})", shown.join(", "))) })
+        if is_row {
+            return self.named_struct(parts);
+        }
+        let built = self.call("$struct", struct_arguments(parts))?;
+        Ok(self.labelled(&built, format!("struct({})", shown.join(", "))))
     }
 }

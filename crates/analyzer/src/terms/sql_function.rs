@@ -10,8 +10,9 @@ use firesteel_syntax::tree::command::FunctionBody;
 use firesteel_syntax::{Kind, Query, Step, Term, parse_expression, parse_function_body, parse_query};
 use itertools::Itertools;
 
+use super::call::not_scalar;
 use super::subquery::Correlated;
-use super::{check_arity, renamed};
+use super::{check_arity, is_star, renamed};
 use crate::names::{Attribute, Names};
 use crate::scope::Scope;
 use crate::{Analyzer, Returns, SqlFunction};
@@ -40,14 +41,9 @@ impl Analyzer<'_> {
     pub(super) fn sql_scalar_call(&mut self, function: &SqlFunction, args: &[Term], scope: &Scope) -> Result<Expr> {
         let name = &function.definition.name;
         if let Returns::Table(_) = function.returns {
-            fail!(
-                Analysis,
-                "NOT_A_SCALAR_FUNCTION",
-                "{functionName} returns a table, so it belongs in a FROM clause.",
-                functionName = quote_parts(name)
-            );
+            return Err(not_scalar(name));
         }
-        let args = self.sql_arguments(function, args, scope)?;
+        let (written, args) = (args, self.sql_arguments(function, args, scope)?);
         if let Some(operator) = scope.without_sql_functions.filter(|_| scope.grouped.is_none()) {
             fail!(
                 Analysis,
@@ -57,12 +53,12 @@ impl Analyzer<'_> {
                 functionName = name.join(".")
             );
         }
-        let label = self.call_label(&name.join("."), &args);
-        let params = params_of(function);
+        let is_named = written.iter().any(|arg| matches!(arg.kind(), Kind::NamedArgument(_)) || is_star(arg));
+        let label = self.call_label(&name.join("."), if is_named { &args } else { &args[..written.len()] });
+        let (params, args) = self.bind_params(function, args)?;
         let body = self.scalar_body(function, &params)?;
         let mut values = ColumnMap::default();
-        for (param, arg) in params.iter().zip(args) {
-            let value = self.cast_to_field(arg, param)?;
+        for (param, value) in params.iter().zip(args) {
             let mut uses = 0;
             body.visit(&mut |part| {
                 uses += usize::from(part.as_column() == Some(param));
@@ -84,9 +80,9 @@ impl Analyzer<'_> {
                 functionName = quote_parts(&function.definition.name)
             );
         }
-        let (args, params) = (self.sql_arguments(function, args, scope)?, params_of(function));
-        let values = params.iter().zip(args).map(|(param, arg)| Ok((param.id, self.cast_to_field(arg, param)?)));
-        let values: ColumnMap<Expr> = values.collect::<Result<_>>()?;
+        let args = self.sql_arguments(function, args, scope)?;
+        let (params, args) = self.bind_params(function, args)?;
+        let values: ColumnMap<Expr> = params.iter().map(|param| param.id).zip(args).collect();
         let (subquery, plan) = self.table_body(function, &params)?;
         if values.values().all(|value| !value.has(Features::NONDETERMINISTIC | Features::SUBQUERY)) {
             let value_of =
@@ -97,6 +93,15 @@ impl Analyzer<'_> {
         let subquery = subquery.into_expr(SubqueryKind::Lateral, plan.clone(), Vec::new());
         let join = Node::LateralJoin { subquery, join_type: JoinType::Inner, condition: None };
         Ok(Plan::leaf(Node::OneRow).project(list.collect()).then(join).select(plan.output()))
+    }
+
+    /// The parameters, as nullable as their values, and the arguments cast to their types.
+    fn bind_params(&self, function: &SqlFunction, args: Vec<Expr>) -> Result<(Vec<Column>, Vec<Expr>)> {
+        let bound = params_of(function).into_iter().zip(args).map(|(param, arg)| {
+            let value = self.cast_to_field(arg, &param)?;
+            Ok((param.with_nullable(value.nullable()), value))
+        });
+        bound.collect()
     }
 
     /// One argument for each parameter, in their order.

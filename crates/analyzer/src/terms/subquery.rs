@@ -10,6 +10,7 @@ use firesteel_syntax::{Query, Term};
 use itertools::Itertools;
 
 use super::correlation::{check_correlation, outer_columns};
+use super::legacy;
 use crate::Analyzer;
 use crate::checks::{mismatch, quoted_list, unsupported_subquery};
 use crate::resolved::Resolved;
@@ -58,7 +59,7 @@ impl Analyzer<'_> {
     ) -> Result<Expr> {
         let tested = self.terms(tested, scope)?;
         let subquery = self.correlated(query, scope)?;
-        let plan = subquery.body.plan.clone();
+        let plan = legacy::apply(kind, &subquery.body.plan, self.settings())?;
         match (kind, plan.output().len()) {
             (SubqueryKind::In, _) => {
                 let types = self.in_subquery_types(&tested, plan.output())?;
@@ -71,7 +72,11 @@ impl Analyzer<'_> {
                 "A subquery that is used as a value must have one column, not {number}.",
                 number = number
             ),
-            _ => Ok(subquery.into_expr(kind, plan, tested)),
+            _ => {
+                let name = if kind == SubqueryKind::Scalar { "scalarsubquery" } else { "exists" };
+                let label = format!("{name}({})", outer_columns(&plan).iter().map(|column| &column.name).join(", "));
+                Ok(self.labelled(&subquery.into_expr(kind, plan, tested), label))
+            }
         }
     }
 
@@ -80,11 +85,12 @@ impl Analyzer<'_> {
         let scope = Scope { reaches_below: false, ..scope.clone() };
         let enclosing = Rc::new(Enclosing { scope, aggregates: RefCell::default() });
         let outside = self.context.enclosing.replace(enclosing.clone());
-        let body = self.operator(query);
+        let body = self.nested(query);
         self.context.enclosing = outside;
         let body = body?;
         check_correlation(&body.plan)?;
-        let (params, aggregates) = (outer_columns(&body.plan), enclosing.aggregates.take());
+        let params = outer_columns(&body.plan).into_iter().unique().cloned().collect_vec();
+        let aggregates = enclosing.aggregates.take();
         let values = params.iter().map(|param| aggregates.get(&param.id).cloned().unwrap_or_else(|| param.expr()));
         Ok(Correlated { body, values: values.collect(), params })
     }

@@ -64,7 +64,8 @@ impl Analyzer<'_> {
         if duration % slide != 0 {
             scope.need(Need::Condition(self.call("<", [micros, end.clone()])?));
         }
-        let item = self.window_struct("window", [start, end], time.data_type(), key)?;
+        let mut item = self.window_struct("window", [start, end], time.data_type(), key)?;
+        item.column.field.nullable = slide < duration;
         scope.need(Need::Value(item.clone()));
         Ok(item.column.expr())
     }

@@ -122,7 +122,9 @@ impl Parser<'_> {
 
     fn in_predicate(&mut self, value: Term) -> Result<Term> {
         if self.is_query(1) {
-            let is_row = value.as_call().is_some_and(|(call, ..)| call.is_operator && &*call.name[0] == "struct");
+            let is_row = value
+                .as_call()
+                .is_some_and(|(call, ..)| call.is_operator && matches!(&*call.name[0], "row" | "struct"));
             return self.subquery(SubqueryKind::In, if is_row { value.args().to_vec() } else { vec![value] });
         }
         if self.at("( )") {
@@ -312,7 +314,7 @@ impl Parser<'_> {
             return self.subquery(SubqueryKind::Scalar, Vec::new());
         }
         let mut items = self.group(Self::row_item)?;
-        Ok(if items.len() == 1 { items.remove(0) } else { Term::operator("struct", items) })
+        Ok(if items.len() == 1 { items.remove(0) } else { Term::operator("row", items) })
     }
 
     /// An item in parentheses, which may have an alias only if it is not alone.

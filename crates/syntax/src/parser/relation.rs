@@ -169,7 +169,8 @@ impl Parser<'_> {
         self.expect("VALUES")?;
         let rows = self.list(|parser| {
             let row = parser.expression()?;
-            let is_tuple = row.as_call().is_some_and(|(call, ..)| call.is_operator && &*call.name[0] == "struct");
+            let is_tuple =
+                row.as_call().is_some_and(|(call, ..)| call.is_operator && matches!(&*call.name[0], "row" | "struct"));
             Ok(if is_tuple { row.args().to_vec() } else { vec![row] })
         })?;
         let (alias, mut names) =
@@ -256,7 +257,7 @@ impl Parser<'_> {
         let aggregates = self.list(Self::named_expression)?;
         self.expect("FOR")?;
         let mut columns = self.list_or_group(|parser| Ok(Term::attribute(vec![parser.new_identifier()?])))?;
-        let column = if columns.len() == 1 { columns.remove(0) } else { Term::operator("struct", columns) };
+        let column = if columns.len() == 1 { columns.remove(0) } else { Term::operator("row", columns) };
         self.expect("IN")?;
         Ok(Pivot { grouping: None, column, values: self.group(Self::named_expression)?, aggregates })
     }

@@ -174,7 +174,7 @@ pub struct Generate {
 pub struct Pivot {
     /// `None` in SQL, which groups by every column that is not otherwise used.
     pub grouping: Option<Vec<Term>>,
-    /// A `struct` call if there are several.
+    /// A `row` call if there are several.
     pub column: Term,
     /// Empty if they are to be found by running a query.
     pub values: Vec<Term>,

@@ -102,7 +102,7 @@ pub struct FunctionCall {
     /// Operators are named `+ - * / % div & | ^ ~ << >> >>> = <=> < <= > >=` (`-` and `+` may have one argument),
     /// `and` and `or` (two or more arguments), `not`, `isnull`, `isnotnull`, `in`, `between`, `like` and `ilike` (the
     /// escape is a third argument), `rlike`, `likeall`, `likeany`, `notlikeall`, `notlikeany`, `concat`, `collate`,
-    /// and `struct` for a row such as `(a, b)`.
+    /// and `row` for a struct written as `(a, b)`.
     pub is_operator: bool,
     pub distinct: bool,
     pub ignore_nulls: Option<bool>,
