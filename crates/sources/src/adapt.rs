@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryViewArray, Int32Array, Int64Array, StringViewArray, StructArray, new_null_array,
+    Array, ArrayRef, AsArray, BinaryViewArray, Int32Array, Int64Array, RecordBatch, RecordBatchReader, StringViewArray,
+    StructArray, new_null_array,
 };
 use arrow::compute::cast;
 use arrow::datatypes::{DataType as Arrow, Date32Type, Decimal64Type, Decimal128Type, Int32Type, Int64Type, TimeUnit};
 use firesteel_plan::batch::{list_array, struct_array};
 use firesteel_plan::interchange::import;
-use firesteel_plan::{DataType, Error, Result, deep, error, fail, text};
+use firesteel_plan::{Batch, DataType, Error, Field, Result, Settings, TimeZone, deep, error, fail, text};
 
-use crate::errors::damaged;
+use crate::errors::{damaged, guarded};
 use crate::rebase::Rebase;
+use crate::scan::Batches;
+use crate::schema::missing_value;
 
 /// Marks timestamps that were stored as INT96, which have a calendar setting of their own.
 pub const INT96_ZONE: &str = "+00";
@@ -22,9 +25,31 @@ pub struct Adapter {
     pub case_sensitive: bool,
     pub rebase: Rebase,
     pub int96_rebase: Rebase,
+    /// The zone of timestamps that are stored as wall-clock times, as ORC's are.
+    pub wall_clock_zone: Option<TimeZone>,
 }
 
 impl Adapter {
+    /// The `fields` of each batch that a format's library decodes.
+    pub fn batches(
+        self,
+        mut source: impl RecordBatchReader + Send + 'static,
+        fields: Vec<Field>,
+        settings: Settings,
+    ) -> Batches {
+        let adapt = move |batch: RecordBatch| {
+            let names = || batch.schema_ref().fields().iter().map(|stored| stored.name().as_str());
+            let column = |field: &Field| match self.find(names(), &field.name)? {
+                Some(at) => {
+                    self.adapt(batch.column(at), &field.data_type, &field.name).map_err(|error| damaged(&error.message))
+                }
+                None => missing_value(field, &settings)?.to_array(batch.num_rows()),
+            };
+            Ok(Batch::new(fields.iter().map(column).collect::<Result<_>>()?, batch.num_rows()))
+        };
+        Box::new(std::iter::from_fn(move || Some(guarded(|| source.next().transpose()).transpose()?.and_then(&adapt))))
+    }
+
     /// Which of the stored `names` is `wanted`.
     pub fn find<'a>(&self, names: impl Iterator<Item = &'a str>, wanted: &str) -> Result<Option<usize>> {
         let is_match =
@@ -91,7 +116,7 @@ impl Adapter {
             Arrow::Utf8View | Arrow::BinaryView | Arrow::Utf8 | Arrow::Binary | Arrow::FixedSizeBinary(_)
         );
         Ok(Some(match (source, target) {
-            (Arrow::Int32, T::Date | T::YearMonth(..)) | (Arrow::Int64, T::DayTime(..)) => array.clone(),
+            (Arrow::Int32, T::Date | T::YearMonth(..)) | (Arrow::Int64, T::DayTime(..) | T::Time(_)) => array.clone(),
             (Arrow::Int64, T::Long | T::Timestamp | T::TimestampNtz) | (Arrow::Boolean, T::Boolean) => array.clone(),
             (_, T::Byte | T::Short | T::Int | T::Long | T::Double) if is_small_integer => import(array, target)?,
             (Arrow::Float32, T::Float | T::Double) | (Arrow::Float64, T::Double) => import(array, target)?,
@@ -121,7 +146,13 @@ impl Adapter {
                     (Some(INT96_ZONE), _) => &self.int96_rebase,
                     _ => &self.rebase,
                 };
-                Arc::new(micros(cast(array, &Arrow::Int64)?.as_primitive(), *unit, rebase)?)
+                let micros = micros(cast(array, &Arrow::Int64)?.as_primitive(), *unit, rebase)?;
+                match self.wall_clock_zone.as_ref().filter(|_| zone.is_none() && *target == T::Timestamp) {
+                    Some(zone) => Arc::new(
+                        micros.try_unary::<_, Int64Type, _>(|local| zone.to_instant(local).ok_or_else(out_of_range))?,
+                    ),
+                    None => Arc::new(micros),
+                }
             }
             (Arrow::Time32(_) | Arrow::Time64(_), T::Time(_)) => import(array, target)?,
             (Arrow::Utf8View | Arrow::Utf8, _) if target.is_string() => import(array, target)?,

@@ -1,7 +1,7 @@
 //! Failures of reading and writing, in Spark's terms.
 
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -57,6 +57,11 @@ pub fn unknown_codec(name: &str, available: &str) -> Error {
     )
 }
 
+/// Tells the user of data that a lenient option let the query pass over.
+pub fn warn(message: impl Display) {
+    _ = writeln!(io::stderr(), "firesteel: warning: {message}");
+}
+
 /// Which unreadable files a query passes over.
 #[derive(Clone, Copy)]
 pub struct Tolerance {
@@ -84,7 +89,7 @@ impl Tolerance {
         if !is_ignored {
             return Err(error);
         }
-        tracing::warn!("Skipped the rest of a file. {}", error.message);
+        warn(format_args!("Skipped the rest of a file. {}", error.message));
         Ok(None)
     }
 }

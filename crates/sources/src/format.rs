@@ -84,11 +84,13 @@ pub fn find(name: &str) -> Result<&'static dyn Format> {
     let short = if is_class { lower.rsplit('.').next().unwrap_or_default() } else { &lower };
     Ok(match short.trim_end_matches(if is_class { "fileformat" } else { "" }) {
         "parquet" => &crate::parquet::Parquet,
+        "orc" => &crate::orc::Orc,
+        "avro" => &crate::avro::Avro,
         "csv" => &crate::text::Csv,
         "json" => &crate::text::Json,
         "text" => &crate::text::Text,
         "binaryfile" => &crate::binary::BinaryFile,
-        "xml" | "orc" | "avro" | "delta" | "jdbc" | "hive" | "image" | "libsvm" => {
+        "xml" | "delta" | "jdbc" | "hive" | "image" | "libsvm" => {
             return Err(Error::not_built(format_args!("the data source {short}")));
         }
         _ => {

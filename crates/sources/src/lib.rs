@@ -3,10 +3,12 @@
 //! Everything here is synchronous. It knows nothing of plans, of the catalog, or of how tasks are scheduled.
 
 mod adapt;
+mod avro;
 mod binary;
 mod errors;
 mod format;
 mod listing;
+mod orc;
 mod parquet;
 mod rebase;
 mod relation;

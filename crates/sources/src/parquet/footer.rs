@@ -106,6 +106,7 @@ impl Footer {
             case_sensitive: settings.case_sensitive(),
             rebase: rebase("datetimeRebaseMode", ("org.apache.spark.legacyDateTime", "3.0.0"))?,
             int96_rebase: rebase("int96RebaseMode", ("org.apache.spark.legacyINT96", "3.1.0"))?,
+            wall_clock_zone: None,
         })
     }
 

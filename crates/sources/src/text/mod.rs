@@ -17,7 +17,7 @@ use firesteel_plan::{Batch, Error, Result, Settings, fail};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use crate::errors::{Tolerance, damaged};
+use crate::errors::{Tolerance, damaged, warn};
 use crate::format::{Encoder, FileWriter, total_bytes};
 use crate::scan::{BatchReader, Batches, Reader};
 use charset::Charset;
@@ -124,13 +124,13 @@ impl Tally {
 impl Drop for Tally {
     fn drop(&mut self) {
         let Some((split, line, problem)) = &self.first else { return };
-        tracing::warn!(
+        warn(format_args!(
             "{} malformed record(s) were {}. The first is on line {} of {}: {problem}.",
             self.count,
             if self.mode == ParseMode::DropMalformed { "dropped" } else { "read with NULLs" },
             self.framing.lines_before(split).unwrap_or(0) + line,
             split.file.path
-        );
+        ));
     }
 }
 

@@ -105,3 +105,83 @@ fn files_under(root: &Path, folder: &Path, found: &mut Vec<PathBuf>) -> io::Resu
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use firesteel_plan::sources::WriteRequest;
+    use firesteel_plan::{Batch, Column, DataType, Settings, Value};
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::listing::Listing;
+    use crate::write::Writes;
+
+    /// Stages one file in each of these partitions.
+    fn stage(
+        writes: &Writes,
+        folder: &Path,
+        (mode, replaces): (SaveMode, Replaces),
+        keys: &[i32],
+    ) -> (WriteJob, String) {
+        let columns = ["v", "k"].map(|name| Column::fresh(name, DataType::Int, true));
+        let (format, path, partition_by) = ("csv".into(), folder.display().to_string(), vec!["k".into()]);
+        let fields = columns.iter().map(|column| column.field.clone()).collect();
+        let request = WriteRequest { format, path, options: Default::default(), mode, fields, partition_by, replaces };
+        let job = writes.begin(request, &Settings::default()).unwrap().unwrap();
+        let mut writer = TaskWriter::new(&job, 0).unwrap();
+        writer
+            .write(&Batch::from_rows(&columns, &keys.iter().map(|key| vec![Value::Int(*key); 2]).collect_vec()))
+            .unwrap();
+        (job, writer.finish().unwrap())
+    }
+
+    /// The partition of each file that a reader sees, marked with + if `new` wrote it.
+    fn visible(folder: &Path, new: &WriteJob) -> String {
+        let (options, settings) = (&new.request.options, &new.settings);
+        let listing = Listing::new(&[folder.display().to_string()], options, settings, false).unwrap();
+        let files = listing.files(&new.request.fields[1..], options, settings).unwrap();
+        let mark = |path: &str| if path.contains(&new.id) { "+" } else { "" };
+        files
+            .iter()
+            .map(|file| format!("{}{}", file.partition_values[0].as_i64().unwrap(), mark(&file.path)))
+            .sorted()
+            .join(" ")
+    }
+
+    #[test]
+    fn a_crash_after_any_step_leaves_the_old_files_or_the_new() {
+        let kinds = [
+            (SaveMode::Append, Replaces::Everything, "1 2 2+ 3+"),
+            (SaveMode::Overwrite, Replaces::Everything, "2+ 3+"),
+            (SaveMode::Overwrite, Replaces::WrittenPartitions, "1 2+ 3+"),
+            (SaveMode::Overwrite, Replaces::Partitions(vec![("K".into(), Some("1".into()))]), "2 2+ 3+"),
+        ];
+        for ((mode, replaces, after), done) in kinds.into_iter().cartesian_product(0..=7) {
+            let (folder, writes) = (tempfile::tempdir().unwrap(), Writes::default());
+            let (old, message) = stage(&writes, folder.path(), (SaveMode::Append, Replaces::Everything), &[1, 2]);
+            writes.commit(&old, &[message]).unwrap();
+            let (new, message) = stage(&writes, folder.path(), (mode, replaces), &[2, 3]);
+            let journal = plan(&new, serde_json::from_str(&message).unwrap()).unwrap();
+            journal.steps().iter().take(done).for_each(|step| journal.run(folder.path(), step).unwrap());
+            // This releases the locks and cleans nothing up, as the death of the process would.
+            drop(writes);
+            assert_eq!(visible(folder.path(), &new), if done == 0 { "1 2" } else { after }, "after {done} steps");
+            drop(journal::lock_for_writing(folder.path()).unwrap());
+            let mut names = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+            assert!(!names.any(|name| name.to_string_lossy().starts_with(RESERVED)));
+        }
+    }
+
+    #[test]
+    fn a_journal_cannot_reach_outside_its_folder() {
+        let root = tempfile::tempdir().unwrap();
+        let (folder, outside) = (root.path().join("table"), root.path().join("kept"));
+        fs::create_dir(&folder).and_then(|()| fs::write(&outside, "")).unwrap();
+        std::os::unix::fs::symlink(root.path(), folder.join("link")).unwrap();
+        for path in ["../kept".into(), "link/kept".into(), outside.clone()] {
+            let journal = Journal { staging: "s".into(), added: Vec::new(), removed: vec![path] };
+            fs::write(folder.join(journal::JOURNAL), serde_json::to_vec(&journal).unwrap()).unwrap();
+            assert!(journal::lock_for_reading(&folder).is_err() && outside.exists());
+        }
+    }
+}

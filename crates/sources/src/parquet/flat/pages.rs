@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 use firesteel_plan::Result;
-use parquet::basic::CompressionCodec as Codec;
+use parquet::basic::{CompressionCodec as Codec, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::header::PageHeader;
@@ -32,6 +32,8 @@ thread_local! {
 pub struct Pages {
     file: Arc<File>,
     codec: Codec,
+    /// Whether the values are of 64 bits.
+    has_words: bool,
     chunk: Range<u64>,
     /// Where the next header is.
     next: u64,
@@ -50,7 +52,8 @@ impl Pages {
     pub fn new((file, file_size): (Arc<File>, u64), chunk: &ColumnChunkMetaData) -> Self {
         let Range { start, end } = chunk_range(chunk);
         let range = start.min(file_size)..end.min(file_size);
-        Self { file, codec: chunk.compression_codec(), next: range.start, chunk: range, whole: Vec::new() }
+        let has_words = matches!(chunk.column_type(), Physical::INT64 | Physical::DOUBLE);
+        Self { file, codec: chunk.compression_codec(), has_words, next: range.start, chunk: range, whole: Vec::new() }
     }
 
     pub fn can_decompress(codec: Codec) -> bool {
@@ -75,13 +78,14 @@ impl Pages {
     /// The page's bytes, followed by [`PADDING`].
     pub fn load(&mut self, StoredPage { header, offset }: &StoredPage) -> Result<Buffer> {
         let codec = if header.is_uncompressed { Codec::UNCOMPRESSED } else { self.codec };
+        let has_words = self.has_words;
         let decode = |stored: &[u8]| {
             let (levels, body) = stored.split_at_checked(header.level_sizes[0] + header.level_sizes[1])?;
             let mut page = Vec::new();
             page.try_reserve_exact(header.size + PADDING).ok()?;
             page.extend_from_slice(levels);
             if header.size > levels.len() {
-                decompress(codec, body, header.size - levels.len(), &mut page)?;
+                decompress((codec, has_words), body, header.size - levels.len(), &mut page)?;
             }
             (page.len() == header.size).then_some(page)
         };
@@ -110,10 +114,13 @@ impl Pages {
 }
 
 /// Appends to `page`, which has room for `size` more bytes and the padding.
-fn decompress(codec: Codec, stored: &[u8], size: usize, page: &mut Vec<u8>) -> Option<()> {
+fn decompress((codec, has_words): (Codec, bool), stored: &[u8], size: usize, page: &mut Vec<u8>) -> Option<()> {
     let start = page.len();
     match codec {
-        Codec::SNAPPY => snappy::decompress(stored, size, page)?,
+        Codec::SNAPPY => {
+            page.resize(start + size, 0);
+            snappy::decompress(stored, &mut page[start..], has_words)?;
+        }
         Codec::ZSTD => {
             let mut cursor = std::io::Cursor::new(page);
             cursor.set_position(start as u64);
