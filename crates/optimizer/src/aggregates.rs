@@ -46,6 +46,11 @@ impl Steps {
     }
 }
 
+/// An aggregate with no keys would give a row for no input.
+pub(crate) fn at_least_one(keys: Vec<Expr>) -> Vec<Expr> {
+    if keys.is_empty() { vec![Expr::of(1)] } else { keys }
+}
+
 pub(crate) fn function_name(call: &Expr) -> &'static str {
     call.as_call().map_or("udf", |call| call.function.name())
 }

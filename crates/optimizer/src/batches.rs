@@ -110,6 +110,9 @@ const COST_BASED: Batch = batch(
     ]],
 );
 
+const SEMI_JOINS: Batch =
+    batch("Semi Joins", Strategy::Once, &[&[Rule::node("InnerJoinToSemiJoin", aggregation::inner_to_semi_join)]]);
+
 const TIDY: Batch = batch("Tidy", Strategy::Once, &[&[PRUNE_COLUMNS, COLLAPSE_PROJECT, REMOVE_NOOP]]);
 
 /// Rewrites that serve the executor, and that the optimized plan does not show.
@@ -135,6 +138,7 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, bool)> {
         SHARE,
         INFER_FILTERS,
         COST_BASED,
+        SEMI_JOINS,
         PREPARE,
     ];
     let rules = batches.into_iter().flat_map(|batch| batch.rules).chain(&[OPERATORS, EXPRESSIONS]).copied().flatten();
@@ -163,6 +167,9 @@ pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
     plan = run_then(plan, &SHARE, &operators)?;
     plan = run_then(plan, &INFER_FILTERS, &operators)?;
     plan = run_then(plan, &COST_BASED, &TIDY)?;
+    if optimizer.is_large(&plan)? {
+        plan = run_then(plan, &SEMI_JOINS, &TIDY)?;
+    }
     plan = LOCAL_RELATION.run(&plan, optimizer)?;
     constants::raise_failures(&plan, optimizer)?;
     Ok(plan)

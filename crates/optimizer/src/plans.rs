@@ -147,6 +147,11 @@ pub(crate) fn is_inner(join_type: &JoinType) -> bool {
     matches!(join_type, JoinType::Inner | JoinType::Cross)
 }
 
+/// Whether it matters only that a left row has a match, and not how many.
+pub(crate) fn only_tests_for_match(join_type: &JoinType) -> bool {
+    matches!(join_type, JoinType::LeftSemi | JoinType::LeftAnti | JoinType::Existence(_))
+}
+
 /// For the left and the right input: whether a row of it that matches nothing has no effect on the result.
 pub(crate) fn drops_unmatched(join_type: &JoinType) -> [bool; 2] {
     match join_type {

@@ -39,6 +39,9 @@ pub(crate) fn may_fail(expr: &Expr) -> bool {
         }
         Op::Call(callee) => match (callee.function.name(), expr.data_type()) {
             // The result has room for any operands unless its precision was capped.
+            ("/", DataType::Decimal(..DataType::MAX_PRECISION, _) | DataType::Double) => expr.args()[1]
+                .as_literal()
+                .is_none_or(|divisor| divisor.as_i128() == Some(0) || divisor.as_f64() == Some(0.0)),
             ("+" | "-" | "*", DataType::Decimal(..DataType::MAX_PRECISION, _) | DataType::Double) => false,
             (
                 "like" | "startswith" | "endswith" | "contains" | "substr" | "substring" | "coalesce" | "if" | "year",

@@ -8,6 +8,8 @@ use super::{Estimate, Values};
 use crate::plans::join_conjuncts;
 use crate::predicates::join_key;
 
+/// Two ranges count as one if the narrower covers this share of the wider.
+const SAME_RANGE: f64 = 0.66;
 /// An anti join is written in the hope of finding something.
 const MIN_UNMATCHED: f64 = 0.1;
 
@@ -17,10 +19,28 @@ fn common_domain(a: &Values, b: &Values) -> f64 {
     let Some((narrow_range, wide_range)) = narrow.range.zip(wide.range) else {
         return wide.distinct.max(narrow.domain);
     };
+    let overlap = (narrow_range.1 - narrow_range.0 + 1.0) / (wide_range.1 - wide_range.0 + 1.0);
+    if overlap > SAME_RANGE {
+        // The other side's values are drawn from a key's, however many of them there seem to be.
+        return if narrow.domain > 0.9 * narrow.table_rows { narrow.domain } else { wide.domain };
+    }
     // A table of all dates meets one of a few years. If few of its dates are left, they were chosen to lie in those
     // years. If more are left than could, the choice was blind to them.
-    let is_wider = wide_range.1 - wide_range.0 > 1.5 * (narrow_range.1 - narrow_range.0);
-    if is_wider && wide.distinct > narrow.domain { wide.domain } else { narrow.domain }
+    let within = narrow.domain.max(wide.domain * overlap);
+    if wide.distinct > within { wide.domain } else { within }
+}
+
+impl Values {
+    /// The values that two columns are left with by a join on their equality.
+    pub fn met_with(&self, other: &Self) -> Self {
+        Self {
+            distinct: (self.distinct * surviving_share(self, other)).min(other.distinct).max(1.0),
+            domain: common_domain(self, other),
+            table_rows: self.table_rows.max(other.table_rows),
+            range: if self.domain <= other.domain { self.range } else { other.range },
+            null_share: 0.0,
+        }
+    }
 }
 
 /// The share of all pairs of rows whose keys are equal.
@@ -90,7 +110,11 @@ pub(super) fn of_join(join: &Join, left: &Estimate, right: &Estimate, left_colum
     let keeps_right = matches!(join.join_type, JoinType::RightOuter | JoinType::FullOuter);
     let [drops_left, _] = crate::plans::drops_unmatched(&join.join_type);
     let mut result = left.thinned(if drops_left { matching.rows[0] } else { share.min(1.0) });
-    result.columns.extend(right.thinned(if keeps_right { 1.0 } else { matching.rows[1] }).columns);
+    let padded = if join.join_type == JoinType::LeftOuter { 1.0 - matching.rows[0] } else { 0.0 };
+    let right_columns = right.thinned(if keeps_right { 1.0 } else { matching.rows[1] }).columns.into_iter();
+    result
+        .columns
+        .extend(right_columns.map(|(id, values)| (id, Values { null_share: values.null_share.max(padded), ..values })));
     result.rows = left.rows * share + if keeps_right { right.rows * (1.0 - matching.rows[1]) } else { 0.0 };
     result.rows = result.rows.max(left.rows.min(1.0));
     // Where both sides must match, each key is left with the values that both have.
@@ -98,13 +122,9 @@ pub(super) fn of_join(join: &Join, left: &Estimate, right: &Estimate, left_colum
     for (a, b) in keys {
         let before = |id| left.columns.get(id).or(right.columns.get(id));
         let Some((x, y)) = before(&a.id).zip(before(&b.id)) else { continue };
-        let distinct = (x.distinct * surviving_share(x, y)).min(y.distinct).max(1.0);
-        let narrow = if x.domain <= y.domain { x } else { y };
+        let common = x.met_with(y);
         for id in [a.id, b.id] {
-            result
-                .columns
-                .entry(id)
-                .and_modify(|values| *values = Values { distinct, table_rows: values.table_rows, ..*narrow });
+            result.columns.entry(id).and_modify(|values| *values = Values { table_rows: values.table_rows, ..common });
         }
     }
     result

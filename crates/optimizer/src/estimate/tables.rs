@@ -40,11 +40,11 @@ pub(super) fn of_files(relation: &Arc<FileRelation>, output: &[Column], optimize
     let column = |(column, stated): (&Column, &ColumnStatistics)| {
         let range = stated.min.as_ref().and_then(number).zip(stated.max.as_ref().and_then(number));
         let span = range.filter(|_| !column.data_type.is_floating()).map(|(min, max)| max - min + 1.0);
-        let distinct = stated.distinct.or(span)?.min(rows);
+        let distinct = stated.distinct.or(span).map_or(rows, |distinct| distinct.min(rows));
         let null_share = stated.nulls.map_or(0.0, |nulls| nulls / rows.max(1.0));
-        Some((column.id, Values { range, null_share, ..Values::spread(distinct, rows) }))
+        (column.id, Values { range, null_share, ..Values::spread(distinct, rows) })
     };
-    Estimate { rows, columns: output.iter().zip(&statistics.columns).filter_map(column).collect() }
+    Estimate { rows, columns: output.iter().zip(&statistics.columns).map(column).collect() }
 }
 
 fn sample(relation: &Arc<FileRelation>, positions: &[usize], optimizer: &Optimizer) -> Option<Batch> {

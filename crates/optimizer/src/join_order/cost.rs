@@ -25,11 +25,19 @@ pub(super) struct JoinTree {
     pub inputs: Option<(Rc<JoinTree>, Rc<JoinTree>)>,
 }
 
-/// Equal columns, narrowest first.
+/// Equal columns.
 struct Class {
     tables: Set,
     columns: Vec<(Set, Values)>,
     is_integer: bool,
+}
+
+impl Class {
+    /// The values that its columns have once `set` is joined.
+    fn within(&self, set: Set) -> Option<Values> {
+        let columns = self.columns.iter().filter(|(table, _)| table & set != 0).map(|(_, values)| *values);
+        columns.reduce(|all, next| all.met_with(&next))
+    }
 }
 
 /// What one condition or attachment does to the rows.
@@ -69,9 +77,8 @@ impl<'a> Model<'a> {
         };
 
         let class = |class: &Vec<(usize, Column)>| {
-            let mut columns: Vec<(Set, Values)> =
+            let columns: Vec<(Set, Values)> =
                 class.iter().map(|(table, column)| (1 << table, values(column))).collect();
-            columns.sort_by(|a, b| a.1.domain.total_cmp(&b.1.domain));
             Class {
                 tables: columns.iter().map(|(set, _)| set).sum(),
                 columns,
@@ -131,9 +138,7 @@ impl<'a> Model<'a> {
             let crossing =
                 || self.classes.iter().filter(|class| class.tables & left.set != 0 && class.tables & right.set != 0);
             let rows = rows.unwrap_or_else(|| {
-                let narrowest =
-                    |class: &Class, set: Set| class.columns.iter().find(|(table, _)| table & set != 0).map(|c| c.1);
-                let keys = crossing().filter_map(|class| narrowest(class, left.set).zip(narrowest(class, right.set)));
+                let keys = crossing().filter_map(|class| class.within(left.set).zip(class.within(right.set)));
                 left.rows * right.rows * key_selectivity(&keys.collect::<Vec<_>>()) * share
             });
             (key_cost(crossing().count(), crossing().all(|class| class.is_integer)).or(other_key), rows)

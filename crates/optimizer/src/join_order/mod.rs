@@ -7,7 +7,7 @@ mod cost;
 mod graph;
 mod search;
 
-use firesteel_plan::{Node, Plan, Result, Tree};
+use firesteel_plan::{Column, Node, Plan, Result, Tree};
 
 use crate::Optimizer;
 use crate::plans::{map_own_subqueries, selected};
@@ -35,6 +35,13 @@ impl Reorder<'_> {
         };
         for table in &mut graph.tables {
             table.plan = firesteel_plan::deep(|| self.plan(&table.plan))?;
+        }
+        // A join then names the largest table's column, which is where composite keys are whole.
+        for class in graph.classes.iter_mut().filter(|_| self.is_large) {
+            let rows = |(table, column): &(usize, Column)| {
+                self.optimizer.estimate(&graph.tables[*table].plan).values(&column.expr()).table_rows
+            };
+            class.sort_by(|a, b| rows(b).total_cmp(&rows(a)));
         }
         let model = cost::Model::new(&graph, self.optimizer);
         let written = search::as_written(&model);

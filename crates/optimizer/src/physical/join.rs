@@ -24,7 +24,8 @@ impl Planner<'_> {
             if is_deterministic(&step.plan) {
                 offers = runtime_filters::within(&step.demand.offers, &columns);
                 if drops_unmatched(&join.join_type)[side] {
-                    offers.extend(runtime_filters::mirrored(&step.demand.offers, &conditions, &columns));
+                    let equal = runtime_filters::with_equal_columns(&step.demand.offers, inputs[1 - side]);
+                    offers.extend(runtime_filters::mirrored(&equal, &conditions, &columns));
                 }
             }
             offers.extend(offered.iter().filter(|_| side != built).map(|(_, offer)| offer));

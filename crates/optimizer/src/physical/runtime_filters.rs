@@ -9,7 +9,7 @@ use firesteel_plan::{Column, ColumnId, Expr, Named, Node, Plan};
 use itertools::Itertools;
 
 use crate::estimate::{Estimate, Values, surviving_share};
-use crate::plans::{is_deterministic, partition_columns};
+use crate::plans::{is_deterministic, is_inner, join_conjuncts, never_padded, partition_columns};
 use crate::predicates::equated_columns;
 
 /// A filter that lets more than this share through costs more than it saves.
@@ -65,6 +65,25 @@ pub(super) fn mirrored(offers: &[Offer], conditions: &[Expr], target: &ColumnSet
     let pairs = pairs.filter(|(from, to)| target.contains(to) && !target.contains(from));
     let restated = pairs.cartesian_product(offers).filter(|((from, _), offer)| offer.column == *from);
     restated.map(|((_, column), offer)| Offer { column, ..*offer }).collect()
+}
+
+/// Adds the same offers on each column that a join within `plan` has made equal to theirs.
+pub(super) fn with_equal_columns(offers: &[Offer], plan: &Plan) -> Vec<Offer> {
+    let (mut offers, mut pending) = (offers.to_vec(), if offers.is_empty() { Vec::new() } else { vec![plan] });
+    while let Some(plan) = pending.pop() {
+        match plan.parts() {
+            (Node::Join(join), inputs) if is_inner(&join.join_type) => {
+                let conditions = join_conjuncts(join);
+                let equal = inputs.iter().flat_map(|input| mirrored(&offers, &conditions, &input.output_set()));
+                offers = equal.chain(offers.iter().copied()).unique_by(|offer| (offer.id, offer.column)).collect();
+                pending.extend(inputs);
+            }
+            (Node::Join(join), [left, _]) if never_padded(&join.join_type)[0] => pending.push(left),
+            (Node::Project(list), [input]) if !list.iter().any(Named::is_alias) => pending.push(input),
+            _ => {}
+        }
+    }
+    offers
 }
 
 /// The offers that a scan of `table` should take, the most selective first.

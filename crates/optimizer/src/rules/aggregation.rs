@@ -6,7 +6,7 @@ use firesteel_plan::{Expr, Named, Node, Plan, deep};
 
 use super::expressions::boolean::remove_repeats;
 use crate::aggregates::{calls_in, ignores_duplicates, is_distinct, rebuilt};
-use crate::plans::{extended, read_by, selected};
+use crate::plans::{extended, is_inner, only_tests_for_match, read_by, selected};
 use crate::predicates::is_null_literal;
 
 /// Makes every key a column or a constant, so that simplifying the select list cannot hide a key in it.
@@ -58,28 +58,57 @@ fn cheaper_call(expr: &Expr) -> Option<Expr> {
     }
 }
 
-/// Under an aggregate that repeated rows cannot change, removes operators that only add or remove repeats: a
+/// Where repeated rows cannot change the result, removes operators that only add or remove repeats: a
 /// DISTINCT, and an outer join whose padded side is not read.
 pub fn ignore_duplicates_below(plan: &Plan) -> Option<Plan> {
-    let (Node::Aggregate { list, .. }, [input]) = plan.parts() else { return None };
-    let calls = calls_in(list);
-    if plan.has(Features::NONDETERMINISTIC) || !calls.iter().all(|call| is_distinct(call) || ignores_duplicates(call)) {
-        return None;
+    // On the right of a semi join a DISTINCT is kept, since it shrinks what is built.
+    matches!(plan.node(), Node::Aggregate { .. }).then(|| below_duplicate_blind(plan, with_any_repeats))?
+}
+
+/// Where repeated rows cannot matter, an inner join with a side that is not read need only test for a match.
+pub fn inner_to_semi_join(plan: &Plan) -> Option<Plan> {
+    below_duplicate_blind(plan, with_semi_joins)
+}
+
+/// Rewrites the last input of `plan`, given the columns that are read, if it may repeat its rows any number of times.
+fn below_duplicate_blind(plan: &Plan, rewrite: fn(&Plan, &ColumnSet) -> Option<Plan>) -> Option<Plan> {
+    let is_blind = match plan.node() {
+        Node::Aggregate { list, .. } => calls_in(list).iter().all(|call| is_distinct(call) || ignores_duplicates(call)),
+        Node::Join(join) => only_tests_for_match(&join.join_type),
+        _ => false,
+    };
+    let (last, others) = plan.inputs().split_last().filter(|_| is_blind && !plan.has(Features::NONDETERMINISTIC))?;
+    let last = rewrite(last, &read_by(plan))?;
+    Some(plan.with_inputs([others, &[last]].concat()))
+}
+
+fn is_unread(side: &Plan, read: &ColumnSet) -> bool {
+    !side.output().iter().any(|column| read.contains(&column.id))
+}
+
+fn with_semi_joins(plan: &Plan, read: &ColumnSet) -> Option<Plan> {
+    match plan.parts() {
+        (Node::Project(_), [input]) => Some(plan.with_inputs(vec![deep(|| with_semi_joins(input, &read_by(plan)))?])),
+        (Node::Join(join), [left, right]) if is_inner(&join.join_type) && join.hints == [None; 2] => {
+            let (kept, tested) = [(left, right), (right, left)].into_iter().find(|(_, side)| is_unread(side, read))?;
+            let kept = deep(|| with_semi_joins(kept, &(read | &read_by(plan)))).unwrap_or_else(|| kept.clone());
+            let semi = kept.join(tested, JoinType::LeftSemi, join.condition.clone());
+            Some(inner_to_semi_join(&semi).unwrap_or(semi))
+        }
+        _ => None,
     }
-    Some(plan.with_inputs(vec![with_any_repeats(input, &read_by(plan))?]))
 }
 
 /// A cheaper plan with the same set of values in the `read` columns.
 fn with_any_repeats(plan: &Plan, read: &ColumnSet) -> Option<Plan> {
-    let is_unread = |side: &Plan| !side.output().iter().any(|column| read.contains(&column.id));
     match plan.parts() {
         (Node::Project(_), [input]) => Some(plan.with_inputs(vec![deep(|| with_any_repeats(input, &read_by(plan)))?])),
         (Node::Aggregate { grouping, list }, [input]) if !grouping.is_empty() && calls_in(list).is_empty() => {
             Some(input.project(list.clone()))
         }
         (Node::Join(join), [left, right]) => match join.join_type {
-            JoinType::LeftOuter if is_unread(right) => Some(left.clone()),
-            JoinType::RightOuter if is_unread(left) => Some(right.clone()),
+            JoinType::LeftOuter if is_unread(right, read) => Some(left.clone()),
+            JoinType::RightOuter if is_unread(left, read) => Some(right.clone()),
             _ => None,
         },
         (Node::Union, _) => {

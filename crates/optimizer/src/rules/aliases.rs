@@ -22,6 +22,7 @@ fn without_aliases(plan: &Plan, replaced: &mut ColumnMap<Expr>) -> Plan {
         (Node::Aggregate { grouping, list }, [input]) => {
             unaliased(list).map(|list| input.aggregate(grouping.clone(), list))
         }
+        (Node::Expand(_), [input]) => from_sources(&result, input),
         _ => None,
     }
     .unwrap_or(result);
@@ -30,6 +31,14 @@ fn without_aliases(plan: &Plan, replaced: &mut ColumnMap<Expr>) -> Plan {
         replaced.extend(moved.map(|(old, new)| (old.id, new.expr())));
     }
     result
+}
+
+/// Makes `expand` read each key itself instead of the copy that analysis puts beside it.
+fn from_sources(expand: &Plan, input: &Plan) -> Option<Plan> {
+    let Node::Project(list) = input.node() else { return None };
+    let is_copy = |item: &&Named| item.expr.as_column().is_some_and(|source| list.contains(&source.into()));
+    let sources = list.iter().filter(is_copy).map(|item| (item.column.id, item.expr.clone())).collect();
+    Some(expand.map_exprs(&mut |expr| expr.substitute(&sources)))
 }
 
 /// Keeps each reference's nullability, which an outer join in between may have changed.

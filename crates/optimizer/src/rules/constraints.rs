@@ -1,12 +1,12 @@
 //! Adds conditions that follow from the ones that are there, so that they can be pushed down.
 
 use firesteel_plan::expr::{ColumnMap, ColumnSet, Features};
-use firesteel_plan::logical::{Join, JoinType};
+use firesteel_plan::logical::Join;
 use firesteel_plan::{Column, Expr, Named, Node, Op, Plan, Result, deep};
 
 use super::expressions::boolean::remove_repeats;
 use crate::Optimizer;
-use crate::plans::{drops_unmatched, filtered, join_conjuncts, never_padded};
+use crate::plans::{drops_unmatched, filtered, join_conjuncts, never_padded, only_tests_for_match};
 use crate::predicates::{may_fail, mirrored, required_columns, restricted_column, weakened};
 
 /// Adds `isnotnull` for each column that a condition needs, and carries restrictions across the keys of joins.
@@ -89,7 +89,7 @@ fn infer_for_join(plan: &Plan, join: &Join, mut known: Vec<Known>) -> (Plan, Kno
         on.clear();
     }
     // Spark makes these joins from subqueries after it has inferred its filters.
-    let tests_nulls = !matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti | JoinType::Existence(_));
+    let tests_nulls = !only_tests_for_match(&join.join_type);
     let mut inputs = plan.inputs().to_vec();
     for side in (0..2).filter(|side| drops_unmatched(&join.join_type)[*side]) {
         let columns = inputs[side].output_set();

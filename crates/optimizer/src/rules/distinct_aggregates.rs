@@ -6,7 +6,7 @@ use firesteel_plan::{Column, DataType, Expr, Named, Node, Plan, Result};
 use itertools::Itertools;
 
 use crate::Optimizer;
-use crate::aggregates::{InParts, Steps, calls_in, is_distinct, or_value_of_no_rows, rebuilt};
+use crate::aggregates::{InParts, Steps, at_least_one, calls_in, is_distinct, or_value_of_no_rows, rebuilt};
 use crate::plans::{columns_of, exprs_of, extended, list_of, named};
 
 pub fn rewrite(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
@@ -49,9 +49,7 @@ impl Calls<'_> {
         values.extend(self.distinct.iter().map(over));
         let keys = self.keys.iter().cloned().chain(columns_of(&operands)).unique().collect_vec();
         let list = [list_of(&keys), parts].concat();
-        // With no key there would be a row even for no input.
-        let grouping = if keys.is_empty() { vec![Expr::of(1)] } else { exprs_of(&keys) };
-        Some((extended(input, operands).aggregate(grouping, list), values))
+        Some((extended(input, operands).aggregate(at_least_one(exprs_of(&keys)), list), values))
     }
 
     /// Makes a copy of each row for each set of DISTINCT values, and one more for the other calls.

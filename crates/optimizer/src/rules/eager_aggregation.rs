@@ -1,19 +1,21 @@
-//! Aggregates in two steps, the first below a join or a ROLLUP, where that leaves them far fewer rows.
+//! Aggregates in two steps, the first below a join, where that leaves the join far fewer rows.
 
 use firesteel_plan::expr::{ColumnMap, ColumnSet, Features};
-use firesteel_plan::logical::{Expand, Join, JoinType};
+use firesteel_plan::logical::{Join, JoinType};
 use firesteel_plan::{Column, Expr, Named, Node, Plan, Result};
 use itertools::Itertools;
 
-use super::pruning::pick;
-use super::pushdown::shared_by_all;
+use super::grouping_sets;
+use super::set_operations::distinct;
 use crate::Optimizer;
 use crate::aggregates::{InParts, Steps};
-use crate::plans::{add_columns, columns_of, definitions, exprs_of, is_inner, list_of, map_own_subqueries};
+use crate::plans::{
+    add_columns, columns_of, definitions, exprs_of, is_inner, list_of, map_own_subqueries, only_tests_for_match,
+};
 use crate::predicates::{is_exact, may_fail};
 
 /// Fewer rows than this are not worth a second aggregate.
-const MIN_ROWS: f64 = 50_000.0;
+pub const MIN_ROWS: f64 = 50_000.0;
 /// The input must shrink by at least this factor.
 const MIN_REDUCTION: f64 = 2.5;
 /// A join that keeps less of the input than this share is the cheaper way to shrink it.
@@ -29,34 +31,18 @@ pub fn aggregate_below_joins(plan: &Plan, optimizer: &Optimizer) -> Result<Plan>
 }
 
 fn everywhere(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
-    let plan = before_expand(plan, optimizer).or_else(|| before_join(plan, optimizer)).unwrap_or_else(|| plan.clone());
+    let rewrites = [grouping_sets::cascade, before_join, before_test];
+    let plan = rewrites.iter().find_map(|rewrite| rewrite(plan, optimizer)).unwrap_or_else(|| plan.clone());
     let plan = plan.try_map_inputs(&mut |input| everywhere(input, optimizer))?;
     map_own_subqueries(&plan, &mut |subquery| everywhere(subquery, optimizer))
 }
 
-/// Groups by all the keys of the grouping sets before each row is copied for every set.
-fn before_expand(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
-    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
-    let (Node::Expand(expand), [source]) = input.parts() else { return None };
-    let mut steps = Steps::of(grouping, list);
-    let unchanged = shared_by_all(expand);
-    let readable = unchanged.iter().map(|item| item.column.id).collect();
-    if plan.has(Features::NONDETERMINISTIC) || !steps.calls.iter().all(|call| call.expr.reads_only(&readable)) {
-        return None;
-    }
-    steps.calls.iter_mut().for_each(|call| call.expr = call.expr.substitute(&definitions(&unchanged)));
-    let positions = expand.output.iter().positions(|column| grouping.contains(&column.expr())).collect_vec();
-    let projections = expand.projections.iter().map(|row| pick(row, &positions)).collect_vec();
-    let keys = projections.iter().flatten().flat_map(Expr::columns).unique().cloned().collect_vec();
-    if keys.is_empty() || (optimizer.estimate(source).rows < MIN_ROWS && !optimizer.forces_rewrites()) {
-        return None;
-    }
-    let split = InParts::of(&steps.calls, optimizer)?;
-    let parts = columns_of(&split.parts);
-    let grouped = source.aggregate(exprs_of(&keys), [list_of(&keys), split.parts.clone()].concat());
-    let projections = projections.into_iter().map(|row| [row, exprs_of(&parts)].concat()).collect();
-    let expand = Expand { projections, output: [pick(&expand.output, &positions), parts].concat() };
-    Some(grouped.then(Node::Expand(expand)).aggregate(grouping.clone(), split.results(&steps)))
+/// A join that only tests for a match needs each row of its right input once. If that input is itself a join,
+/// the repeats can then be dropped below it.
+fn before_test(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
+    let (Node::Join(join), [left, right]) = plan.parts() else { return None };
+    let pushed = only_tests_for_match(&join.join_type).then(|| before_join(&distinct(right), optimizer))??;
+    Some(plan.with_inputs(vec![left.clone(), pushed]))
 }
 
 fn before_join(plan: &Plan, optimizer: &Optimizer) -> Option<Plan> {
@@ -89,6 +75,7 @@ fn paying_keys(steps: &Steps, joined: &Plan, join: &Join, side: usize, optimizer
     let is_padded = match &join.join_type {
         JoinType::LeftOuter => side == 1,
         JoinType::RightOuter => side == 0,
+        JoinType::LeftSemi | JoinType::LeftAnti if side == 0 => false,
         inner if is_inner(inner) => false,
         _ => return None,
     };
@@ -104,6 +91,9 @@ fn paying_keys(steps: &Steps, joined: &Plan, join: &Join, side: usize, optimizer
     let mut needed = ColumnSet::default();
     steps.keys.iter().map(|key| &key.expr).chain(&join.condition).for_each(|expr| add_columns(expr, &mut needed));
     let keys = input.output().iter().filter(|column| needed.contains(&column.id)).cloned().collect_vec();
+    if matches!(input.node(), Node::Aggregate { grouping, .. } if grouping.len() <= keys.len()) {
+        return None;
+    }
     let before = optimizer.estimate(input);
     let pays = before.rows >= MIN_ROWS
         && before.groups(&exprs_of(&keys)) * MIN_REDUCTION <= before.rows

@@ -10,6 +10,7 @@ pub mod empty;
 pub mod expressions;
 pub mod filters;
 pub mod finish;
+pub mod grouping_sets;
 pub mod limits;
 pub mod local;
 pub mod nested_columns;

@@ -4,6 +4,7 @@ use firesteel_plan::logical::JoinType;
 use firesteel_plan::{Column, Expr, Named, Node, Plan, Result};
 
 use crate::Optimizer;
+use crate::aggregates::at_least_one;
 use crate::plans::{assigned, exprs_of, list_of, numbered};
 use crate::predicates::all_same;
 
@@ -22,11 +23,6 @@ pub fn replace(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
 
 pub fn distinct(plan: &Plan) -> Plan {
     plan.aggregate(at_least_one(exprs_of(plan.output())), list_of(plan.output()))
-}
-
-/// An aggregate with no keys would give a row for no input.
-fn at_least_one(keys: Vec<Expr>) -> Vec<Expr> {
-    if keys.is_empty() { vec![Expr::of(1)] } else { keys }
 }
 
 fn first_of_each(input: &Plan, keys: &[Expr], optimizer: &Optimizer) -> Result<Plan> {

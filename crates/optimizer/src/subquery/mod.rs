@@ -6,6 +6,7 @@
 
 mod domain;
 mod lateral;
+mod legacy;
 mod lift;
 
 use std::sync::Arc;
@@ -69,7 +70,7 @@ fn rewrite_filter(condition: &Expr, input: &Plan, optimizer: &Optimizer) -> Resu
     Outer::extend(&filtered(input, plain), optimizer, |outer| {
         for term in &with_subqueries {
             let (inner, negated) = if let (Op::Not, [inner]) = term.parts() { (inner, true) } else { (term, false) };
-            if is_test(inner) {
+            if is_test(inner) && !inner.args().first().is_some_and(is_null_literal) {
                 let inner = inner.try_map_args(&mut |arg| outer.replace_subqueries(arg))?;
                 outer.join_test(&inner, if negated { JoinType::LeftAnti } else { JoinType::LeftSemi }, negated)?;
             } else {
@@ -94,7 +95,10 @@ fn rewrite_join(join: &Join, inputs: [&Plan; 2], optimizer: &Optimizer) -> Resul
         let (above, on): (Vec<Expr>, Vec<Expr>) = join_conjuncts(join).into_iter().partition(needs_rewriting);
         return rewrite_node(&filtered(&joined(Expr::all(on), inputs), above), optimizer);
     }
-    let condition = join.condition.as_ref().map(|condition| join_to_sides(condition, &mut inputs, optimizer));
+    let condition = join
+        .condition
+        .as_ref()
+        .map(|condition| join_to_sides(&legacy::three_valued(condition, optimizer.settings), &mut inputs, optimizer));
     Ok(joined(condition.transpose()?, inputs))
 }
 
@@ -194,6 +198,9 @@ impl<'a> Outer<'a> {
             Some((subquery, [], _)) if !subquery.plan.has(Features::OUTER) => {
                 uncorrelated(subquery.plan.project(vec![Expr::of(1).alias("col")]).limit(1)).is_not_null()
             }
+            Some((_, [tested], _)) if is_null_literal(tested) && legacy::null_is_in_empty(self.optimizer.settings) => {
+                Expr::null(DataType::Boolean)
+            }
             Some((subquery, [tested], values)) if is_null_literal(tested) => {
                 let op = Op::Subquery(Arc::new(Subquery { kind: SubqueryKind::Exists, ..subquery.clone() }));
                 let any = self.test(&Expr::new(op, values.to_vec(), DataType::Boolean, false), false)?;
@@ -211,7 +218,7 @@ impl<'a> Outer<'a> {
     /// With `negated`, a comparison that is unknown counts as a match, since it keeps NOT IN from being true.
     fn join_test(&mut self, test: &Expr, join_type: JoinType, negated: bool) -> Result<()> {
         let Some((subquery, tested, values)) = test.as_subquery() else { return Ok(()) };
-        let mut plan = subquery.plan.with_fresh_ids();
+        let mut plan = legacy::tested_plan(subquery.plan.with_fresh_ids(), self.optimizer.settings);
         if tested.is_empty() {
             plan = without_effect_on_existence(&plan);
             if !plan.has(Features::OUTER) {
@@ -250,8 +257,10 @@ impl<'a> Outer<'a> {
             (Node::Project(list), [input]) if matches!(input.node(), Node::OneRow) => {
                 return Ok(bindings.apply(&list[0].expr));
             }
-            (Node::Aggregate { grouping, list }, [input]) if grouping.is_empty() => {
-                let steps = Steps::of(grouping, list);
+            (Node::Aggregate { grouping, list }, [input])
+                if legacy::always_has_row(grouping, self.optimizer.settings) =>
+            {
+                let steps = Steps::of(&[], list);
                 if let Some((grouped, conditions)) = lift::into_grouping(&[], &steps.calls, input) {
                     return self.aggregated(&steps, &grouped, &conditions, bindings);
                 }
