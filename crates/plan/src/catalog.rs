@@ -160,7 +160,7 @@ pub struct TableStatistics {
     pub columns: BTreeMap<String, Properties>,
 }
 
-/// A function written in SQL.
+/// A function that CREATE FUNCTION made.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SqlRoutine {
@@ -171,6 +171,8 @@ pub struct SqlRoutine {
     pub returns: Vec<Field>,
     pub returns_table: bool,
     pub body: StoredText,
+    /// Instead of a body, the Java class that Spark would call. Such a function can be listed but not called.
+    pub class: Option<String>,
     pub comment: Option<String>,
     pub collation: Option<String>,
     pub deterministic: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use firesteel_plan::{DataType, Error, Expr, LocalRelation, Result, deep, error, fail};
 use firesteel_syntax::tree::script::{Block, Handler, Instruction, Loop, Trigger};
-use firesteel_syntax::{Context, Ident, Parameters, Statement, Term, parse_expression};
+use firesteel_syntax::{Command, Context, Ident, Parameters, Statement, Term, parse_expression};
 
 use crate::SparkSession;
 use crate::commands::no_rows;
@@ -174,11 +174,13 @@ impl Run {
     }
 }
 
-/// The rows, if the statement gives any columns.
+/// The rows, if the statement is a query or an EXECUTE IMMEDIATE that gives any.
 fn run_text(session: &SparkSession, text: &str) -> Result<Option<LocalRelation>> {
-    let run = |statement: Statement| session.run(&statement);
-    let rows = session.parse(text, &Parameters::default()).and_then(run).map_err(|error| error.in_sql(text))?;
-    Ok((!rows.output().is_empty()).then_some(rows))
+    let statement = session.parse(text, &Parameters::default())?;
+    let rows = session.run(&statement).map_err(|error| error.in_sql(text))?;
+    let is_command =
+        matches!(statement, Statement::Command(command) if !matches!(*command, Command::ExecuteImmediate { .. }));
+    Ok((!is_command && !rows.output().is_empty()).then_some(rows))
 }
 
 /// The value of an expression, as a literal.
@@ -191,7 +193,7 @@ fn value_of(session: &SparkSession, text: &str) -> Result<Expr> {
 
 fn holds(session: &SparkSession, condition: &str) -> Result<bool> {
     let value = value_of(session, condition)?;
-    if !matches!(value.data_type(), DataType::Boolean | DataType::Null) {
+    if *value.data_type() != DataType::Boolean {
         return Err(error!(
             Analysis,
             "INVALID_BOOLEAN_STATEMENT",

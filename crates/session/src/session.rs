@@ -76,7 +76,7 @@ impl SparkSession {
     /// Like [`Self::sql`], with values for `:name` or `?` markers.
     pub fn sql_with(&self, text: &str, parameters: &Parameters) -> Result<DataFrame> {
         let frame = self.parse(text, parameters).and_then(|statement| match statement {
-            Statement::Query(query) => self.frame(query).checked(),
+            Statement::Query(query) => self.frame(self.with_inline_tables(&query)?).checked(),
             command => Ok(self.create_data_frame(self.run(&command)?)),
         });
         frame.map_err(|error| error.in_sql(text))

@@ -181,7 +181,7 @@ pub fn split_statements(sql: &str) -> Result<Vec<&str>> {
     let (mut statements, mut first, mut depth) = (Vec::new(), 0, 0);
     for (at, token) in tokens.iter().enumerate() {
         let follows = |words| at > 0 && tokens[at - 1].is(words);
-        if token.is("BEGIN") && (depth > 0 || at == first || follows(":")) {
+        if token.is("BEGIN") && (depth > 0 || at == first) {
             depth += 1;
         } else if token.is("END") && depth > 0 && (follows(";") || follows("BEGIN|END")) {
             depth -= i32::from(!tokens[at + 1].is("IF|CASE|WHILE|LOOP|FOR|REPEAT"));

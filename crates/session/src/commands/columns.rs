@@ -2,9 +2,11 @@
 
 use firesteel_plan::expr::{CastMode, Features};
 use firesteel_plan::text::{equals_ignoring_case, quote};
-use firesteel_plan::{Collation, DataType, Error, Field, Plan, Result, Settings, Value, error, fail};
+use firesteel_plan::{
+    Collation, DataType, Error, Field, Named, Node, Op, Plan, Result, Settings, Tree, Value, error, fail,
+};
 use firesteel_syntax::tree::command::{ColumnDefinition, Written};
-use firesteel_syntax::{Kind, Query, Step, Term, parse_data_type, parse_expression};
+use firesteel_syntax::{Ident, Kind, Query, Step, Term, parse_data_type, parse_expression};
 use itertools::Itertools;
 
 use crate::SparkSession;
@@ -72,7 +74,37 @@ pub fn check_unique<'a>(names: impl IntoIterator<Item = &'a str>, session: &Spar
 }
 
 pub fn check_unique_fields(fields: &[Field], session: &SparkSession) -> Result<()> {
+    fields.iter().try_for_each(|field| check_nested_fields(&field.data_type, session))?;
     check_unique(fields.iter().map(|field| &*field.name), session)
+}
+
+fn check_nested_fields(data_type: &DataType, session: &SparkSession) -> Result<()> {
+    match data_type {
+        DataType::Struct(fields) => check_unique_fields(fields, session),
+        DataType::Array(element, _) => check_nested_fields(element, session),
+        DataType::Map(key, value, _) => {
+            check_nested_fields(key, session).and_then(|()| check_nested_fields(value, session))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The name of an output column that was made from its expression, and so could change with the engine's version.
+pub fn generated_name(session: &SparkSession, plan: &Plan, sql: &str) -> Option<Ident> {
+    let settings = session.settings();
+    let lists = plan.walk().into_iter().filter_map(|plan| match plan.node() {
+        Node::Project(list) | Node::Aggregate { list, .. } => Some(list),
+        _ => None,
+    });
+    let is_generated = |item: &&Named| {
+        matches!(
+            item.expr.op(),
+            Op::Call(_) | Op::Compare(_) | Op::Case | Op::And | Op::Or | Op::Not | Op::In | Op::IsNull | Op::IsNotNull
+        ) && *item.column.name == item.expr.column_name(settings.time_zone())
+            && !sql.contains(&quote(&item.column.name))
+    };
+    let item = lists.flatten().filter(|item| plan.output().contains(&item.column)).find(is_generated)?;
+    Some(item.column.name.clone())
 }
 
 pub fn quoted_names<'a>(fields: impl IntoIterator<Item = &'a Field>) -> String {

@@ -134,6 +134,9 @@ fn arrange(session: &SparkSession, table: &mut Table) -> Result<()> {
     if let Some(buckets) = &mut storage.buckets {
         buckets.columns.iter_mut().try_for_each(|name| respell(name, "bucket"))?;
         buckets.sorted_by.iter_mut().try_for_each(|name| respell(name, "sort"))?;
+        if buckets.columns.iter().chain(&buckets.sorted_by).any(|name| storage.partition_by.contains(name)) {
+            fail!(Analysis, "_LEGACY_ERROR_TEMP_1166", "A partition column cannot also choose or sort buckets.");
+        }
         if !(1..=100_000).contains(&buckets.count) {
             fail!(
                 Analysis,

@@ -2,7 +2,7 @@
 
 use firesteel_plan::catalog::Properties;
 use firesteel_plan::text::quote_parts;
-use firesteel_plan::{DataType, Field, LocalRelation, Result, fail};
+use firesteel_plan::{DataType, Field, LocalRelation, Result, error, fail};
 use firesteel_syntax::tree::command::PartitionSpec;
 use firesteel_syntax::{Ident, Query};
 use serde_json::{Map, Value as Json, json};
@@ -125,7 +125,9 @@ pub fn column(session: &SparkSession, name: &[Ident], extended: bool, column: &[
             column = quote_parts(column)
         );
     }
-    let (_, field) = find_field(&fields, &column[column.len() - 1], &settings)?;
+    let missing =
+        |_| error!(Analysis, "COLUMN_NOT_FOUND", "There is no column {colName}.", colName = quote_parts(column));
+    let (_, field) = find_field(&fields, &column[column.len() - 1], &settings).map_err(missing)?;
     let data_type = declared_type(field).to_string();
     let mut rows =
         vec![("col_name", &*field.name), ("data_type", &data_type), ("comment", comment_of(field).unwrap_or("NULL"))];

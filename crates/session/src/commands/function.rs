@@ -11,7 +11,7 @@ use firesteel_syntax::Ident;
 use firesteel_syntax::tree::command::{ColumnDefinition, CreateFunction, FunctionBody, Returns};
 use itertools::Itertools;
 
-use super::columns::{comment_of, default_text, defined_field, has_subquery, with_collation};
+use super::columns::{comment_of, default_text, defined_field, generated_name, has_subquery, with_collation};
 use super::details::time_text;
 use super::name_filter;
 use super::view::temporary_name;
@@ -31,6 +31,21 @@ pub fn create(session: &SparkSession, create: &CreateFunction) -> Result<()> {
     let mut routine = declared(session, create)?;
     check_signature(session, &routine, create)?;
     check_body(session, &mut routine, create)?;
+    store(session, routine, create.replace, create.if_not_exists)
+}
+
+/// As in Spark, a stored function's class is not looked at until the function is called.
+pub fn of_class(session: &SparkSession, name: &[Ident], temporary: bool, class: &str) -> Result<SqlRoutine> {
+    if temporary {
+        temporary_name(name, "FUNCTION")?;
+        return Err(Error::not_built("functions that are Java classes"));
+    }
+    let (database, name) = session.locate(name)?;
+    let (database, name) = (session.database(&database)?.name, name.to_lowercase());
+    Ok(SqlRoutine { database, name, class: Some(class.to_owned()), ..Default::default() })
+}
+
+pub fn store(session: &SparkSession, routine: SqlRoutine, replace: bool, if_not_exists: bool) -> Result<()> {
     let exists = || {
         error!(
             Analysis,
@@ -41,9 +56,9 @@ pub fn create(session: &SparkSession, create: &CreateFunction) -> Result<()> {
         .with("newRoutineType", "routine")
         .with("existingRoutineType", "routine")
     };
-    if create.temporary {
+    if routine.database.is_empty() {
         let functions = &mut session.state.names.write().functions;
-        if !create.replace && functions.contains_key(&routine.name) {
+        if !replace && functions.contains_key(&routine.name) {
             return Err(exists());
         }
         functions.insert(routine.name.clone(), TemporaryFunction::Sql(Arc::new(routine)));
@@ -51,8 +66,8 @@ pub fn create(session: &SparkSession, create: &CreateFunction) -> Result<()> {
     }
     let store = session.store();
     store.atomically(|| match store.get::<SqlRoutine>(&routine.database, &routine.name)? {
-        Some(_) if create.if_not_exists => Ok(()),
-        Some(_) if !create.replace => Err(exists()),
+        Some(_) if if_not_exists => Ok(()),
+        Some(_) if !replace => Err(exists()),
         _ => store.put(&routine),
     })
 }
@@ -166,6 +181,10 @@ fn check_body(session: &SparkSession, routine: &mut SqlRoutine, create: &CreateF
             .iter()
             .map(|column| Field::new(column.name.clone(), column.data_type.clone(), true))
             .collect();
+        if routine.returns_table && generated_name(session, &body, &create.body.text).is_some() {
+            return Err(invalid("SQL_TABLE_UDF_MISSING_COLUMN_NAMES", routine, "a column of its query needs a name"));
+        }
+        check_signature(session, routine, create)?;
     } else if routine.returns.len() != body.output().len() {
         return Err(invalid(
             "RETURN_COLUMN_COUNT_MISMATCH",
@@ -197,6 +216,10 @@ pub fn drop(session: &SparkSession, name: &[Ident], temporary: bool, if_exists: 
             objectType = "FUNCTION",
             objectName = quote(only)
         ),
+        _ if !temporary && session.find_temporary_function(name).is_some() => {
+            let condition = "EXPECT_PERSISTENT_FUNCTION_NOT_TEMP";
+            fail!(Analysis, condition, "{name} is temporary: write DROP TEMPORARY FUNCTION.", name = quote_parts(name))
+        }
         _ if if_exists => Ok(()),
         _ => {
             fail!(Analysis, "ROUTINE_NOT_FOUND", "There is no function {routineName}.", routineName = quote_parts(name))
@@ -285,9 +308,12 @@ pub fn show(
 
 pub fn describe(session: &SparkSession, name: &[Ident], extended: bool) -> Result<LocalRelation> {
     let ListedFunction { name, kind } = session.described_function(name)?;
-    let lines = match kind {
+    let lines = match &kind {
         FunctionKind::BuiltIn(function) => built_in_lines(&name, function, extended),
-        FunctionKind::Sql(routine) => aligned(routine_facts(session, &name, &routine, extended)),
+        FunctionKind::Sql(routine) if let Some(class) = &routine.class => {
+            vec![format!("Function: {name}"), format!("Class: {class}"), "Usage: N/A.".to_owned()]
+        }
+        FunctionKind::Sql(routine) => aligned(routine_facts(session, &name, routine, extended)),
         FunctionKind::Python => vec![format!("Function: {name}"), "Usage: N/A.".to_owned()],
     };
     LocalRelation::from_tuples(&["function_desc"], lines.into_iter().map(|line| (line,)))

@@ -33,7 +33,11 @@ pub fn run(session: &SparkSession, inserts: &[Insert]) -> Result<()> {
         if insert.if_partition_not_exists && folder.exists() {
             continue;
         }
+        let replaces_partitions = insert.overwrite && !matches!(request.replaces, Replaces::WrittenPartitions);
         write::run(session, &rows, request)?;
+        if replaces_partitions {
+            partitions::remove_empty(&folder, table.partition_fields().len() - fixed.len());
+        }
         if is_one_partition {
             partitions::make_folder(&folder)?;
         }

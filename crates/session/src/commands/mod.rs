@@ -112,6 +112,9 @@ fn change(session: &SparkSession, command: &Command) -> Result<()> {
             Err(no_row_changes(session, &merge.table, "MERGE INTO TABLE", ErrorClass::Unsupported))
         }
         Command::CreateFunction(create) => function::create(session, create),
+        Command::CreateClassFunction { name, temporary, replace, if_not_exists, class } => {
+            function::store(session, function::of_class(session, name, *temporary, class)?, *replace, *if_not_exists)
+        }
         Command::DropFunction { name, temporary, if_exists } => function::drop(session, name, *temporary, *if_exists),
         Command::RefreshFunction(name) => session.described_function(name).map(|_| ()),
         Command::DeclareVariables(declare) => variable::declare(session, declare),

@@ -65,6 +65,16 @@ pub fn make_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(|cause| io_error(folder, cause))
 }
 
+/// Removes the partition folders that hold nothing, down to `levels` below `folder`.
+pub fn remove_empty(folder: &Path, levels: usize) {
+    for entry in folder.read_dir().into_iter().flatten().flatten().filter(|_| levels > 0) {
+        if entry.file_name().to_str().and_then(parse_folder).is_some() {
+            remove_empty(&entry.path(), levels - 1);
+            _ = std::fs::remove_dir(entry.path());
+        }
+    }
+}
+
 /// The partitions of one table.
 pub struct Partitions<'a> {
     session: &'a SparkSession,

@@ -44,7 +44,7 @@ pub fn set(session: &SparkSession, key: Option<&str>, value: Option<&str>) -> Re
                     variableName = quote_parts(&name)
                 );
             }
-            session.set_conf(key, value)?;
+            session.set_conf(key.strip_prefix("hivevar:").unwrap_or(key), value)?;
             pairs(vec![(key, value)])
         }
     }

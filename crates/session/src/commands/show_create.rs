@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::columns::{comment_of, default_text};
 use super::details::mode_name;
 use super::settings::redacted;
+use super::view::shown_schema_mode;
 use crate::SparkSession;
 use crate::environment::{CATALOG, QualifiedName};
 
@@ -30,7 +31,7 @@ pub fn show(session: &SparkSession, name: &[Ident], as_serde: bool) -> Result<Lo
             );
         }
         Content::Files(storage) => table_lines(session, table, storage),
-        Content::View(view) => view_lines(table, view),
+        Content::View(view) => view_lines(session, table, view),
     };
     LocalRelation::from_tuples(&["createtab_stmt"], [(lines.into_iter().flatten().map(|line| line + "\n").join(""),)])
 }
@@ -57,14 +58,14 @@ fn table_lines(session: &SparkSession, table: &Table, storage: &Storage) -> Vec<
     ]
 }
 
-fn view_lines(table: &Table, view: &View) -> Vec<Option<String>> {
+fn view_lines(session: &SparkSession, table: &Table, view: &View) -> Vec<Option<String>> {
     let columns = table.fields.iter().map(|field| format!("{}{}", quote_if_needed(&field.name), comment(field)));
     vec![
         Some(format!("CREATE VIEW {}.{} {}", table.database, table.name, indented(columns))),
         table.comment.as_ref().map(|comment| format!("COMMENT {}", quote_string(comment))),
         table.collation.as_ref().map(|collation| format!("DEFAULT COLLATION {collation}")),
         properties("TBLPROPERTIES", &table.properties),
-        view.schema_mode.map(|mode| format!("WITH SCHEMA {}", mode_name(mode))),
+        shown_schema_mode(view.schema_mode, &session.settings()).map(|mode| format!("WITH SCHEMA {}", mode_name(mode))),
         Some(format!("AS {}", view.query.text)),
     ]
 }

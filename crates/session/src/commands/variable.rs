@@ -2,7 +2,7 @@
 
 use firesteel_plan::expr::CastMode;
 use firesteel_plan::text::{quote, quote_parts};
-use firesteel_plan::{DataType, Error, Expr, LocalRelation, Plan, Result, Value, error, fail};
+use firesteel_plan::{DataType, Error, Expr, Field, LocalRelation, Plan, Result, Value, error, fail};
 use firesteel_syntax::tree::command::DeclareVariables;
 use firesteel_syntax::{Ident, Kind, Name, Parameters, Query, Statement, Term};
 use itertools::Itertools;
@@ -18,7 +18,9 @@ fn unresolved(name: &[Ident]) -> Error {
 }
 
 fn cast(session: &SparkSession, value: Expr, to: &DataType) -> Result<Value> {
-    session.evaluate(&session.engine().library.cast(value, to, CastMode::Ansi, &session.settings())?)
+    let (library, settings) = (&session.engine().library, session.settings());
+    let value = library.cast(value, &to.without_char(), CastMode::Ansi, &settings)?;
+    session.evaluate(&library.assign(value, &Field::new("", to.clone(), true), &settings)?)
 }
 
 /// In a script, a variable belongs to the block that declares it.
@@ -52,7 +54,7 @@ pub fn declare(session: &SparkSession, declare: &DeclareVariables) -> Result<()>
         ));
     }
     let initial = session.resolve(declare.default.as_ref().map_or(&Term::null(), |default| &default.parsed))?;
-    let data_type = declare.data_type.as_ref().unwrap_or(initial.data_type()).without_char().as_nullable();
+    let data_type = declare.data_type.as_ref().unwrap_or(initial.data_type()).as_nullable();
     let value = cast(session, initial, &data_type)?;
     let variable = Variable { data_type, value, default: declare.default.as_ref().map(|default| default.text.clone()) };
     let exists = |slot: &Slot| session.with_slot(slot, |variables, key| variables.contains_key(key));

@@ -7,7 +7,7 @@ use firesteel_analyzer::{Environment, Origin, Relation, Returns, Routine, SqlFun
 use firesteel_plan::catalog::{Content, SchemaMode, SqlRoutine};
 use firesteel_plan::sources::{FileRelation, ReadRequest};
 use firesteel_plan::text::quote_parts;
-use firesteel_plan::{Batch, Expr, Field, Plan, Result, Settings, fail};
+use firesteel_plan::{Batch, Error, Expr, Field, Plan, Result, Settings, fail};
 use firesteel_syntax::{Ident, Name};
 
 use super::stored_text::sees_view;
@@ -106,6 +106,9 @@ impl Environment for Lookup<'_> {
             None => self.session.find_stored_function(name, &origin.database)?.map(Arc::new),
         };
         let Some(routine) = routine else { return Ok(None) };
+        if let Some(class) = &routine.class {
+            return Err(Error::not_built(format_args!("calling the Java class {class}")));
+        }
         let mut uses = self.uses.borrow_mut();
         uses.functions.push(routine.full_name());
         uses.reads_data |= routine.reads_data;

@@ -16,7 +16,7 @@ use firesteel_plan::expr::Features;
 use firesteel_plan::library::Task;
 use firesteel_plan::python::PythonFunction;
 use firesteel_plan::{Error, Expr, Node, Plan, Result, Settings, Value};
-use firesteel_syntax::{Context, Parameters, Query, Statement, Term, parse_statement};
+use firesteel_syntax::{Context, Parameters, Query, Statement, Step, Term, parse_statement};
 pub(crate) use lookup::{Uses, current_user, sql_function};
 pub(crate) use objects::{
     CATALOG, DEFAULT_DATABASE, Entry, GLOBAL_TEMP, QualifiedName, lower_keys, not_found, session_name,
@@ -63,6 +63,16 @@ impl SparkSession {
             return parse_statement(&self.substitute(text)?, context);
         }
         parse_statement(text, context)
+    }
+
+    /// Makes each VALUES of literals a LocalRelation, which is how Spark's parsed plan shows it.
+    pub(crate) fn with_inline_tables(&self, query: &Query) -> Result<Query> {
+        match query.step() {
+            Step::Values { rows, .. } if rows.iter().flatten().all(|value| value.as_literal().is_some()) => {
+                Ok(self.analyze(query)?.into())
+            }
+            _ => query.try_map_inputs(&mut |input| self.with_inline_tables(input)),
+        }
     }
 
     /// Replaces each `${key}` with the value of that setting.

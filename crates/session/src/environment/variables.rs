@@ -20,7 +20,7 @@ pub struct Variable {
 
 impl Variable {
     pub fn expr(&self) -> Expr {
-        Expr::literal(self.value.clone(), self.data_type.clone())
+        Expr::literal(self.value.clone(), self.data_type.without_char())
     }
 }
 

@@ -13,7 +13,7 @@ impl Parser<'_> {
     pub(super) fn call(&mut self, name: Name) -> Result<Term> {
         let mut call = FunctionCall { name, ..Default::default() };
         self.expect("(")?;
-        if !self.peek(1).is(")") && !self.peek(1).is(",") {
+        if !self.ends_item(1) {
             call.distinct = self.choose(&[("DISTINCT", true), ("ALL", false)]) == Some(true);
         }
         let mut args = if self.at(")") { Vec::new() } else { self.list(Self::argument)? };
@@ -122,7 +122,7 @@ impl Parser<'_> {
     }
 
     fn struct_arguments(&mut self, name: &str) -> Result<Term> {
-        Ok(Term::operator(name, if self.at(")") { Vec::new() } else { self.list(Self::named_expression)? }))
+        Ok(Term::call(name, if self.at(")") { Vec::new() } else { self.list(Self::named_expression)? }))
     }
 
     fn extract_arguments(&mut self, name: &str) -> Result<Term> {

@@ -94,6 +94,24 @@ impl<'a> Parser<'a> {
         self.peek(ahead).kind == TokenKind::End || self.peek(ahead).is(";")
     }
 
+    /// Whether an item of a select list can go no further than `ahead`, which makes a keyword before it a name.
+    pub(super) fn ends_item(&self, ahead: usize) -> bool {
+        let token = self.peek(ahead);
+        self.ends_statement(ahead)
+            || token.is(",")
+            || token.is(")")
+            || (token.is("FROM") && self.is_relation(ahead + 1))
+    }
+
+    fn is_relation(&self, ahead: usize) -> bool {
+        self.peek(ahead).is("(") || (self.is_identifier(ahead) && !self.peek(ahead).is("FROM|AND|OR|AS|IS"))
+    }
+
+    /// Consumes `word` unless it can only be an alias.
+    pub(super) fn eat_operator(&mut self, word: &str) -> bool {
+        self.at(word) && !self.ends_item(1) && self.eat(word)
+    }
+
     pub(super) fn eat(&mut self, pattern: &str) -> bool {
         let found = self.at(pattern);
         if found {

@@ -17,18 +17,30 @@ fn connect(name: &str, mut terms: Vec<Term>) -> Term {
     if terms.len() == 1 { terms.remove(0) } else { Term::operator(name, terms) }
 }
 
+/// The items of `(a, b)` or `struct(a, b)`, or else just `term`.
+pub(super) fn row_items(term: Term) -> Vec<Term> {
+    let is_row = term.as_call().is_some_and(
+        |(call, ..)| matches!(&call.name[..], [name] if &**name == "struct" || (call.is_operator && &**name == "row")),
+    );
+    if is_row { term.args().to_vec() } else { vec![term] }
+}
+
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<Term> {
-        self.nested(|parser| Ok(connect("or", parser.separated("OR", Self::conjunction)?)))
+        self.nested(|parser| parser.chain("or", |parser| parser.chain("and", Self::negation)))
     }
 
-    fn conjunction(&mut self) -> Result<Term> {
-        Ok(connect("and", self.separated("AND", Self::negation)?))
+    fn chain(&mut self, operator: &str, operand: fn(&mut Self) -> Result<Term>) -> Result<Term> {
+        let mut terms = vec![operand(self)?];
+        while self.eat_operator(operator) {
+            terms.push(operand(self)?);
+        }
+        Ok(connect(operator, terms))
     }
 
     fn negation(&mut self) -> Result<Term> {
         let start = self.position;
-        let term = if self.eat("NOT") || self.eat("!") {
+        let term = if self.eat_operator("NOT") || self.eat("!") {
             not(self.nested(Self::negation)?)
         } else if self.at("EXISTS (") && self.is_query(2) {
             self.advance();
@@ -81,11 +93,11 @@ impl Parser<'_> {
     }
 
     fn predicate(&mut self, value: &Term) -> Result<Option<Term>> {
-        if self.eat("IS") {
+        if self.eat_operator("IS") {
             return self.is_predicate(value.clone()).map(Some);
         }
         let ahead = usize::from(self.at("NOT") || self.at("!"));
-        if !self.peek(ahead).is("BETWEEN|IN|LIKE|ILIKE|RLIKE|REGEXP") || self.ends_statement(ahead + 1) {
+        if !self.peek(ahead).is("BETWEEN|IN|LIKE|ILIKE|RLIKE|REGEXP") || self.ends_item(ahead + 1) {
             return Ok(None);
         }
         // In `position(a IN b)`, IN is not an operator.
@@ -122,10 +134,7 @@ impl Parser<'_> {
 
     fn in_predicate(&mut self, value: Term) -> Result<Term> {
         if self.is_query(1) {
-            let is_row = value
-                .as_call()
-                .is_some_and(|(call, ..)| call.is_operator && matches!(&*call.name[0], "row" | "struct"));
-            return self.subquery(SubqueryKind::In, if is_row { value.args().to_vec() } else { vec![value] });
+            return self.subquery(SubqueryKind::In, row_items(value));
         }
         if self.at("( )") {
             fail!(Parse, "INVALID_SQL_SYNTAX.EMPTY_IN_PREDICATE", "IN needs at least one value.");
@@ -203,9 +212,7 @@ impl Parser<'_> {
             "*" => ("*", 7),
             "/" => ("/", 7),
             "%" => ("%", 7),
-            _ if token.is("DIV") && !self.ends_statement(1) && !self.peek(1).is("FROM") && !self.peek(1).is(",") => {
-                ("div", 7)
-            }
+            _ if token.is("DIV") && !self.ends_item(1) => ("div", 7),
             _ => return None,
         };
         Some((name, precedence, 1))
@@ -247,9 +254,10 @@ impl Parser<'_> {
                 }
                 "." => {
                     self.advance();
+                    let is_computed = self.tokens[start].is("IDENTIFIER");
                     self.name_parts()?.into_iter().fold(term, |base, field| match base.as_attribute() {
-                        Some(name) => Term::attribute([name, &[field]].concat()),
-                        None => Term::new(Kind::Extract, vec![base, Term::literal(&*field)]),
+                        Some(name) if !is_computed => Term::attribute([name, &[field]].concat()),
+                        _ => Term::new(Kind::Extract, vec![base, Term::literal(&*field)]),
                     })
                 }
                 "::" => {
@@ -350,15 +358,14 @@ impl Parser<'_> {
         if let Some(value) = self.choose(&[("NULL", None), ("TRUE", Some(true)), ("FALSE", Some(false))]) {
             return Ok(value.map_or_else(Term::null, Term::literal));
         }
-        if self.at("CASE") && !self.ends_statement(1) && !matches!(next.text, "," | ")" | "." | "=") && !next.is("FROM")
-        {
+        if self.at("CASE") && !self.ends_item(1) && !matches!(next.text, "." | "=") {
             return self.case();
         }
         if self.at("INTERVAL") && self.is_interval_part(1) {
             self.advance();
             return self.interval();
         }
-        if next.kind == TokenKind::Text || (self.at("DATE|TIME|TIMESTAMP|INTERVAL") && self.string_length(1) > 0) {
+        if next.kind == TokenKind::Text {
             return self.typed_literal();
         }
         if self.at("CAST|TRY_CAST (") {
@@ -372,7 +379,7 @@ impl Parser<'_> {
 
     /// A column, a qualified star or a call.
     fn named_thing(&mut self) -> Result<Term> {
-        let is_computed = self.at("IDENTIFIER (") && !self.at_identifier_literal();
+        let is_computed = self.at("IDENTIFIER (") && !(self.at_identifier_literal() && self.qualifies_call_or_star());
         let mut name = if is_computed {
             self.computed_name()?
         } else if self.at("FILTER|LEFT|RIGHT|ANY|SOME|COLLATE|COLLATION|USER|CURRENT_DATE|CURRENT_TIMESTAMP (") {
@@ -390,6 +397,15 @@ impl Parser<'_> {
             return self.call(name);
         }
         Ok(self.regex_column(&name).unwrap_or_else(|| Term::attribute(name)))
+    }
+
+    /// Whether the `IDENTIFIER(...)` that comes next starts the dotted name of a function or a star.
+    fn qualifies_call_or_star(&self) -> bool {
+        let mut ahead = self.after_group(1);
+        while self.peek(ahead).is(".") && self.is_identifier(ahead + 1) {
+            ahead = if self.matches(ahead + 1, "IDENTIFIER (") { self.after_group(ahead + 2) } else { ahead + 2 };
+        }
+        self.peek(ahead).is("(") || self.matches(ahead, ". *")
     }
 
     fn regex_column(&self, name: &Name) -> Option<Term> {

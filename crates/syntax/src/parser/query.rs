@@ -75,7 +75,7 @@ impl Parser<'_> {
         if !self.eat("WITH") {
             return Ok(None);
         }
-        let recursive = !self.at("RECURSIVE AS") && self.is_identifier(1) && self.eat("RECURSIVE");
+        let recursive = self.is_identifier(1) && self.eat("RECURSIVE");
         let ctes = self.list(Self::cte)?;
         let repeated = ctes.iter().duplicates_by(|cte| cte.name.to_lowercase()).map(|cte| quote(&cte.name)).join(", ");
         if !repeated.is_empty() {
@@ -170,8 +170,7 @@ impl Parser<'_> {
                 self.eat(",");
             }
         }
-        let names_column = self.peek(1).is("FROM") || self.peek(1).is(",") || self.ends_statement(1);
-        let distinct = !names_column && self.choose(&[("DISTINCT", true), ("ALL", false)]) == Some(true);
+        let distinct = !self.ends_item(1) && self.choose(&[("DISTINCT", true), ("ALL", false)]) == Some(true);
         Ok(Select { hints, distinct, list: self.list(Self::named_expression)? })
     }
 

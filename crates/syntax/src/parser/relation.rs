@@ -5,9 +5,11 @@ use firesteel_plan::sources::Options;
 use firesteel_plan::{Error, Result, error, fail};
 
 use super::Parser;
+use super::expression::row_items;
 use super::query::with_alias;
+use crate::lexer::Token;
 use crate::tree::{Generate, JoinCriteria, Pivot, Sample, Unpivot, UnpivotColumns};
-use crate::{Query, Step, Term};
+use crate::{Kind, Query, Step, Term};
 
 const JOIN_TYPES: [(&str, JoinType); 13] = [
     ("JOIN", JoinType::Inner),
@@ -120,7 +122,7 @@ impl Parser<'_> {
             return self.inline_table();
         }
         let (query, is_subquery) = if self.at("(") {
-            let is_subquery = self.is_query(1);
+            let is_subquery = self.is_query(1) && !self.joins_values();
             (
                 self.parenthesized(|parser| if is_subquery { parser.query() } else { parser.nested(Self::relation) })?,
                 is_subquery,
@@ -129,7 +131,8 @@ impl Parser<'_> {
             (self.named_relation()?.at(self.span_from(start)), false)
         };
         // A table's alias lies below its sample, and a subquery's above.
-        let mut sample = self.sample()?;
+        let is_function = matches!(query.step(), Step::TableFunction { .. });
+        let mut sample = if is_function { None } else { self.sample()? };
         let is_table = matches!(query.step(), Step::Table { .. });
         let query = sample.take_if(|_| !is_table).into_iter().fold(query, apply_sample);
         let query = match self.table_alias()? {
@@ -140,6 +143,14 @@ impl Parser<'_> {
         Ok(sample.into_iter().fold(query, apply_sample))
     }
 
+    /// Whether the parentheses that come next hold `VALUES ... JOIN ...`, which is not a query.
+    fn joins_values(&self) -> bool {
+        let mut inside =
+            self.same_level(1).take_while(|ahead| *ahead < self.after_group(0)).map(|ahead| self.peek(ahead));
+        let decides = |token: &Token| token.is("JOIN|SELECT|FROM") || token.is("|>");
+        self.peek(1).is("VALUES") && inside.find(decides).is_some_and(|token| token.is("JOIN"))
+    }
+
     fn named_relation(&mut self) -> Result<Query> {
         if self.at("STREAM|JSON_TABLE (") {
             return Err(Error::not_built(self.peek(0).text.to_uppercase()));
@@ -147,8 +158,8 @@ impl Parser<'_> {
         let name = self.reference()?;
         if self.at("(") {
             let args = self.group_or_empty(Self::argument)?;
-            if self.at("WITH ORDINALITY") {
-                return Err(Error::not_built("WITH ORDINALITY"));
+            if matches!(&name[..], [only] if only.eq_ignore_ascii_case("unnest")) && !args.is_empty() {
+                return Ok(unnest(args, self.eat("WITH ORDINALITY")));
             }
             return Ok(Query::leaf(Step::TableFunction { name, args }));
         }
@@ -167,12 +178,7 @@ impl Parser<'_> {
     pub(super) fn inline_table(&mut self) -> Result<Query> {
         let start = self.position;
         self.expect("VALUES")?;
-        let rows = self.list(|parser| {
-            let row = parser.expression()?;
-            let is_tuple =
-                row.as_call().is_some_and(|(call, ..)| call.is_operator && matches!(&*call.name[0], "row" | "struct"));
-            Ok(if is_tuple { row.args().to_vec() } else { vec![row] })
-        })?;
+        let rows = self.list(|parser| parser.expression().map(row_items))?;
         let (alias, mut names) =
             self.table_alias()?.map_or((None, Vec::new()), |(name, columns)| (Some(name), columns));
         if names.is_empty() {
@@ -280,6 +286,23 @@ impl Parser<'_> {
             Ok(Step::Unpivot(Unpivot { ids: None, values: Some(values), variable_name, value_names, exclude_nulls }))
         })
     }
+}
+
+/// The elements of arrays side by side, with NULLs where an array is shorter than another.
+fn unnest(mut arrays: Vec<Term>, with_ordinality: bool) -> Query {
+    let column = |name: &str| Term::attribute(vec![name.into()]);
+    let (rows, mut list) = if arrays.len() == 1 {
+        (arrays.remove(0), vec![column("col")])
+    } else {
+        let field = |at: usize| Term::new(Kind::Extract, vec![column("col"), Term::literal(at.to_string())]);
+        let list = (0..arrays.len()).map(|at| field(at).alias(format!("col{at}"))).collect();
+        let or_empty = |array| Term::operator("coalesce", vec![array, Term::operator("array", Vec::new())]);
+        (Term::operator("arrays_zip", arrays.into_iter().map(or_empty).collect()), list)
+    };
+    list.extend(
+        with_ordinality.then(|| Term::operator("+", vec![column("pos"), Term::literal(1i64)]).alias("ordinality")),
+    );
+    Query::leaf(Step::TableFunction { name: vec!["posexplode".into()], args: vec![rows] }).then(Step::Project(list))
 }
 
 pub(super) fn apply_sample(input: Query, sample: Step) -> Query {

@@ -1,6 +1,6 @@
 //! SQL functions, variables and EXECUTE IMMEDIATE.
 
-use firesteel_plan::{Error, Result, fail};
+use firesteel_plan::{Result, fail};
 
 use super::Parser;
 use super::cursor::set_once;
@@ -27,8 +27,11 @@ impl Parser<'_> {
             let condition = "INVALID_SQL_SYNTAX.CREATE_TEMP_FUNC_WITH_IF_NOT_EXISTS";
             fail!(Parse, condition, "A temporary function cannot have IF NOT EXISTS.");
         }
-        if self.at("AS") {
-            return Err(Error::not_built("functions that are Java classes"));
+        if let Some(class) = self.after("AS", Self::string)? {
+            self.after("USING", |parser| {
+                parser.list(|parser| parser.expect("JAR|FILE|ARCHIVE").and_then(|()| parser.string()))
+            })?;
+            return Ok(Command::CreateClassFunction { name, temporary, replace, if_not_exists, class });
         }
         let parameters = self.group_or_empty(Self::parameter)?;
         let returns = if self.eat("RETURNS TABLE") {
@@ -106,7 +109,7 @@ impl Parser<'_> {
             return Err(self.unexpected());
         }
         if self.at("CURSOR|ASENSITIVE|INSENSITIVE") {
-            return Err(Error::not_built("cursors"));
+            fail!(Parse, "UNSUPPORTED_FEATURE.SQL_CURSOR", "Cursors are turned off, as they are in Spark by default.");
         }
         let data_type = (self.is_identifier(0) && !self.at("DEFAULT")).then(|| self.data_type()).transpose()?;
         let default = (self.eat("DEFAULT") || self.eat("=")).then(|| self.written(Self::expression)).transpose()?;

@@ -8,12 +8,14 @@ use super::Parser;
 use crate::tree::script::{Block, Handler, Instruction, Loop, Trigger};
 use crate::{Command, Ident, Statement};
 
+const CONTINUE_HANDLERS: &str = "spark.sql.scripting.continueHandlerEnabled";
+
 /// What the blocks and loops around a place have declared.
 #[derive(Clone, Default)]
 struct Surroundings {
     /// Each with whether it is a loop's.
     labels: Vec<(Ident, bool)>,
-    conditions: Vec<(String, String)>,
+    conditions: Vec<String>,
     /// Directly, rather than in a loop or a branch.
     in_block: bool,
 }
@@ -40,13 +42,12 @@ impl Surroundings {
 
 impl Parser<'_> {
     pub(super) fn at_script(&self) -> bool {
-        self.at("BEGIN") || (self.is_identifier(0) && self.matches(1, ": BEGIN"))
+        self.at("BEGIN")
     }
 
     pub(super) fn script(&mut self) -> Result<Block> {
         self.in_script = true;
-        let label = self.label()?;
-        self.block(label, &Surroundings::default())
+        self.block(None, &Surroundings::default())
     }
 
     fn lower_identifier(&mut self) -> Result<Ident> {
@@ -98,12 +99,12 @@ impl Parser<'_> {
         while self.at("DECLARE") && !self.at_handler() {
             if self.peek(2).is("CONDITION") {
                 let condition = self.condition()?;
-                if inner.conditions[outer.conditions.len()..].iter().any(|(name, _)| *name == condition.0) {
+                if inner.conditions[outer.conditions.len()..].contains(&condition) {
                     fail!(
                         Parse,
                         "DUPLICATE_CONDITION_IN_SCOPE",
                         "{condition} is declared twice.",
-                        condition = condition.0
+                        condition = condition
                     );
                 }
                 inner.conditions.push(condition);
@@ -141,15 +142,15 @@ impl Parser<'_> {
         }
     }
 
-    /// Its name and its SQLSTATE.
-    fn condition(&mut self) -> Result<(String, String)> {
+    /// Gives its name. As in Spark, a handler for it does not catch other errors with its SQLSTATE.
+    fn condition(&mut self) -> Result<String> {
         self.expect("DECLARE")?;
         let name = self.identifier()?.to_uppercase();
         if !name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) {
             return Err(invalid_condition("SPECIAL_CHARACTER_FOUND", &name));
         }
         self.expect("CONDITION")?;
-        Ok((name, self.after("FOR SQLSTATE", Self::sql_state)?.unwrap_or_else(|| "45000".to_owned())))
+        self.after("FOR SQLSTATE", Self::sql_state).map(|_| name)
     }
 
     fn sql_state(&mut self) -> Result<String> {
@@ -168,6 +169,13 @@ impl Parser<'_> {
 
     fn handler(&mut self, surroundings: &Surroundings) -> Result<Handler> {
         let continues = self.peek(1).is("CONTINUE");
+        if continues && !self.settings.flag(CONTINUE_HANDLERS, false) {
+            fail!(
+                Parse,
+                "UNSUPPORTED_FEATURE.CONTINUE_EXCEPTION_HANDLER",
+                "CONTINUE handlers need {CONTINUE_HANDLERS}."
+            );
+        }
         self.expect("DECLARE EXIT|CONTINUE HANDLER FOR")?;
         let triggers = self.list(Self::trigger)?;
         if let Some([trigger, _]) = triggers.iter().array_combinations().find(|[a, b]| a == b) {
@@ -180,20 +188,18 @@ impl Parser<'_> {
             let condition = "INVALID_HANDLER_DECLARATION.INVALID_CONDITION_COMBINATION";
             fail!(Parse, condition, "SQLEXCEPTION and NOT FOUND cannot share a handler with other conditions.");
         }
-        let resolve = |trigger: Trigger| {
-            let Trigger::Condition(name) = &trigger else { return Ok(trigger) };
-            match surroundings.conditions.iter().rfind(|(declared, _)| declared == name) {
-                Some((_, state)) => Ok(Trigger::SqlState(state.clone())),
-                None if error!(Parse, name, "").sql_state().is_some() => Ok(trigger),
-                None => fail!(
-                    Parse,
-                    "INVALID_HANDLER_DECLARATION.CONDITION_NOT_FOUND",
-                    "There is no condition {condition}.",
-                    condition = name
-                ),
-            }
-        };
-        let triggers = triggers.into_iter().map(resolve).collect::<Result<_>>()?;
+        let is_known =
+            |name: &String| surroundings.conditions.contains(name) || error!(Parse, name, "").sql_state().is_some();
+        if let Some(Trigger::Condition(name)) =
+            triggers.iter().find(|trigger| matches!(trigger, Trigger::Condition(name) if !is_known(name)))
+        {
+            fail!(
+                Parse,
+                "INVALID_HANDLER_DECLARATION.CONDITION_NOT_FOUND",
+                "There is no condition {condition}.",
+                condition = name
+            );
+        }
         // A handler cannot jump to a label outside itself.
         let inside = Surroundings { labels: Vec::new(), ..surroundings.clone() };
         Ok(Handler { continues, triggers, body: vec![self.nested(|parser| parser.instruction(&inside))?] })

@@ -160,6 +160,11 @@ impl Parser<'_> {
                 _ => spec.format = Some(self.hive_format()?),
             }
         }
+        let other = if spec.buckets.is_some() { "BUCKETING" } else { "PARTITIONED_BY" };
+        if !spec.cluster_by.is_empty() && (spec.buckets.is_some() || !spec.partition_by.is_empty()) {
+            let condition = format!("SPECIFY_CLUSTER_BY_WITH_{other}_IS_NOT_ALLOWED");
+            fail!(Parse, &condition, "CLUSTER BY goes with neither PARTITIONED BY nor CLUSTERED BY.");
+        }
         Ok(spec)
     }
 

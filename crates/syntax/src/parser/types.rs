@@ -97,17 +97,24 @@ impl Parser<'_> {
     }
 
     fn decimal_type(&mut self) -> Result<DataType> {
-        let (precision, scale) = match self.optional_group(Self::integer::<i64>)?[..] {
+        let (precision, scale) = match self.optional_group(Self::integer::<u32>)?[..] {
             [] => (10, 0),
             [precision] => (precision, 0),
             [precision, scale] => (precision, scale),
             _ => return Err(self.unexpected()),
         };
-        if scale > precision || scale < 0 {
-            fail!(Analysis, "_LEGACY_ERROR_TEMP_1228", "A decimal's scale must lie between 0 and its precision.");
+        if scale > precision {
+            let condition = "DECIMAL_SCALE_EXCEEDS_PRECISION";
+            fail!(
+                Arithmetic,
+                condition,
+                "The scale {scale} exceeds the precision {precision}.",
+                scale = scale,
+                precision = precision
+            );
         }
         if precision > DataType::MAX_PRECISION.into() {
-            return Err(too_precise(precision));
+            return Err(too_precise(precision.into()));
         }
         Ok(DataType::Decimal(precision as u8, scale as u8))
     }
@@ -150,20 +157,11 @@ impl Parser<'_> {
     fn interval_type(&mut self) -> Result<DataType> {
         let Some(first) = self.interval_field() else { return Ok(DataType::CalendarInterval) };
         let last = self.after("TO", |parser| {
-            let last = parser.interval_field().filter(|last| (first < Day) == (*last < Day));
+            let last = parser.interval_field().filter(|last| *last > first && (first < Day) == (*last < Day));
             last.ok_or_else(|| parser.unexpected())
         })?;
-        match last {
-            Some(last) if last <= first => fail!(
-                Parse,
-                "INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION",
-                "There is no interval from {from} to {to}.",
-                from = first.name().to_uppercase(),
-                to = last.name().to_uppercase()
-            ),
-            _ if first < Day => Ok(DataType::YearMonth(first, last.unwrap_or(first))),
-            _ => Ok(DataType::DayTime(first, last.unwrap_or(first))),
-        }
+        let last = last.unwrap_or(first);
+        Ok(if first < Day { DataType::YearMonth(first, last) } else { DataType::DayTime(first, last) })
     }
 
     fn srid(&mut self, is_geography: bool) -> Result<Option<i32>> {

@@ -18,7 +18,7 @@ enum Definition {
 impl Parser<'_> {
     /// Applies the OVER clause, if one follows `call`.
     pub(super) fn over(&mut self, call: Term) -> Result<Term> {
-        if !self.at("OVER") || !(self.peek(1).is("(") || self.is_identifier(1)) || self.peek(1).is("FROM") {
+        if !self.at("OVER") || self.ends_item(1) {
             return Ok(call);
         }
         self.advance();

@@ -187,6 +187,14 @@ pub enum Command {
     RefreshPath(String),
 
     CreateFunction(CreateFunction),
+    /// `CREATE FUNCTION name AS 'class'`.
+    CreateClassFunction {
+        name: Name,
+        temporary: bool,
+        replace: bool,
+        if_not_exists: bool,
+        class: String,
+    },
     DropFunction {
         name: Name,
         temporary: bool,
