@@ -12,12 +12,19 @@ use firesteel_plan::function::{Accepts, Kernel, Returns, param};
 use firesteel_plan::types::Layout;
 use firesteel_plan::{Callee, Collation, DataType, Expr, Function, Op, Result, Settings};
 
+use crate::collections::lists::Lists;
+
 /// Whether stored values compare, bit for bit, as SQL values do.
 pub fn is_plain(data_type: &DataType) -> bool {
-    !data_type.any(&|part| part.is_floating() || part.collation().is_some_and(|name| name != Collation::BINARY))
+    !data_type.any(&|part| {
+        part.is_floating()
+            || matches!(part, DataType::Map(..))
+            || part.collation().is_some_and(|name| name != Collation::BINARY)
+    })
 }
 
-/// An array of the same shape, with one NaN, one zero, and collation keys in place of collated strings.
+/// An array of the same shape, with one NaN, one zero, collation keys in place of collated strings, and the entries
+/// of maps in the order of their keys.
 pub fn normalize(array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
     if is_plain(data_type) {
         return Ok(array.clone());
@@ -37,7 +44,9 @@ pub fn normalize(array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
         }
         Layout::List => {
             let list = array.as_list::<i32>();
-            list_array(list.offsets().clone(), normalize(list.values(), &children[0])?, list.nulls().cloned())
+            let lists =
+                list_array(list.offsets().clone(), normalize(list.values(), &children[0])?, list.nulls().cloned());
+            if matches!(data_type, DataType::Map(..)) { sort_entries(lists)? } else { lists }
         }
         _ => {
             let fields = array.as_struct().columns().iter().zip(&children);
@@ -45,6 +54,17 @@ pub fn normalize(array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
             struct_array(fields, array.nulls().cloned(), array.len())
         }
     })
+}
+
+fn sort_entries(maps: ArrayRef) -> Result<ArrayRef> {
+    let (rows, maps) = (maps.len(), Lists::of(&maps.into()));
+    let (keys, mut picked) = (maps.field(0).items, maps.pick_all(rows)?);
+    let compare = make_comparator(&keys, &keys, SortOptions::default())?;
+    for row in 0..rows {
+        let range = picked.range(row);
+        picked.positions[range].sort_unstable_by(|a, b| compare(*a as usize, *b as usize));
+    }
+    picked.take_from(&maps.items)
 }
 
 /// For each value, NULL included, bytes that are equal and ordered as the values are. NULL comes first.

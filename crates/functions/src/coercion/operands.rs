@@ -78,7 +78,9 @@ pub fn unify(callee: &Callee, mut args: Vec<Expr>, accepts: &Accepts) -> Result<
     if *left == DataType::Null && left == right {
         args = cast_all(args, &default_type(accepts), settings);
     } else if !has_same_shape(left, right) && !args.iter().all(is_decimal) {
-        let is_usable = |common: &DataType| accepts_as_is(accepts, common);
+        let is_usable = |common: &DataType| {
+            accepts_as_is(accepts, common) || (common.is_string() && [left, right].contains(&&DataType::Null))
+        };
         let Some(common) = tightest_type(left, right, settings).filter(is_usable) else {
             return Err(mismatch!(
                 callee,

@@ -1,5 +1,6 @@
 //! Compares the items of lists by SQL's rules, whatever their type.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray};
@@ -48,7 +49,7 @@ impl Keys {
             }
             _ => Stored::Rows(order::byte_keys(items, data_type)?),
         };
-        Ok(Self { stored, nulls: items.nulls().cloned() })
+        Ok(Self { stored, nulls: items.nulls().filter(|nulls| nulls.null_count() > 0).cloned() })
     }
 
     #[inline]
@@ -70,6 +71,18 @@ impl Keys {
 
     pub fn has_null(&self, mut positions: Range<u32>) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| positions.any(|at| nulls.is_null(at as usize)))
+    }
+
+    /// The first of `positions` that is not NULL and that no other is `better` than.
+    #[inline]
+    pub fn best(&self, positions: Range<u32>, better: Ordering) -> Option<u32> {
+        fn best_by<K: Ord>(keyed: impl Iterator<Item = (K, u32)>, better: Ordering) -> Option<u32> {
+            keyed.reduce(|best, next| if next.0.cmp(&best.0) == better { next } else { best }).map(|(_, at)| at)
+        }
+        match (&self.stored, &self.nulls) {
+            (Stored::Words(words), None) => best_by(positions.map(|at| (words[at as usize], at)), better),
+            _ => best_by(positions.map(|at| (self.get(at), at)).filter(|(key, _)| *key != Key::Null), better),
+        }
     }
 
     /// The first of `positions` that holds `wanted`.

@@ -14,8 +14,8 @@ use super::typing::{
 };
 use crate::bind::call;
 use crate::coercion::{self, wider_type_without_strings};
-use crate::mismatch;
 use crate::rows::{self, valid_rows};
+use crate::{mismatch, order};
 
 const POLICY: &str = "spark.sql.mapKeyDedupPolicy";
 
@@ -238,7 +238,18 @@ fn from_pairs(call: &Call) -> Result<ScalarKernel> {
         let side = |at: usize| join_lists(args.iter().skip(at).step_by(2).map(Lists::singles), &types[at], rows, None);
         from_arrays(&[side(0)?.into(), side(1)?.into()], rows)
     };
-    checked(call, Box::new(entries))
+    let rules = MapRules::of(call);
+    Ok(Box::new(move |args, rows| {
+        let maps = entries(args, rows)?;
+        // Constant keys that are fine in one row are fine in all.
+        if rows > 1 && args.iter().step_by(2).all(|key| key.is_scalar) && order::is_plain(&rules.key_type) {
+            let first = rules.apply(maps.slice(0, 1))?;
+            if first.as_list::<i32>().values().len() * 2 == args.len() {
+                return Ok(maps);
+            }
+        }
+        rules.apply(maps)
+    }))
 }
 
 fn from_arrays(args: &[Vector], rows: usize) -> Result<ArrayRef> {

@@ -122,11 +122,6 @@ fn extreme(call: &Call, better: Ordering) -> Result<ScalarKernel> {
     Ok(Box::new(move |args, rows| {
         let lists = Lists::of(&args[0]);
         let keys = Keys::new(&lists.items, &item)?;
-        pick_one(&lists.items, rows, valid_rows(args, rows), |row| {
-            let candidates = lists.range(row).map(|at| (keys.get(at), at)).filter(|(key, _)| *key != Key::Null);
-            Ok(candidates
-                .reduce(|best, next| if next.0.cmp(&best.0) == better { next } else { best })
-                .map(|(_, at)| at))
-        })
+        pick_one(&lists.items, rows, valid_rows(args, rows), |row| Ok(keys.best(lists.range(row), better)))
     }))
 }

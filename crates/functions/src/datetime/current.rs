@@ -41,6 +41,7 @@ pub static FUNCTIONS: &[Function] = &[
         returns: Returns::With(time_type),
         notation: Notation::CallAs("current_time"),
         doc: "The time of day at which the query started, with `precision` digits after the second.",
+        examples: &[("typeof(current_time(3))", "time(3)")],
         ..CURRENT
     },
     Function {

@@ -6,7 +6,6 @@ use firesteel_plan::text::{parse_time, quote_string};
 use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, Settings, error, fail};
 
 use super::DatetimeFormat;
-use super::cast::truncate_time;
 use super::construct::{SECONDS, make_clock};
 use super::errors::{field_out_of_bounds, or_fail, unknown_unit};
 use super::kernels::{Compiled, decimal_unit, scale_rounded, widened};
@@ -49,6 +48,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["make_time"],
         params: &[param("hour", Accepts::Int), param("minute", Accepts::Int), SECONDS],
         doc: "The time of day with these fields.",
+        examples: &[("make_time(1, 2, 3.5)", "01:02:03.5")],
         kernel: Kernel::Scalar(|_| {
             rows::map(|hour: i32, minute: i32, micros: i64| Ok(make_clock(hour, minute, micros)? * 1000))
         }),
@@ -57,6 +57,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["to_time"],
         doc: "Reads a time by the pattern `format`, or as a cast does if there is none.",
+        examples: &[("to_time('10', 'HH')", "10:00:00")],
         kernel: Kernel::Scalar(|call| to_time(call, true)),
         ..TO_TIME
     },
@@ -64,6 +65,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["try_to_time"],
         notation: Notation::With(|_, args, _| format!("try_to_time(to_time({}))", args.join(", "))),
         doc: "Like `to_time`, but NULL for text that does not fit.",
+        examples: &[("try_to_time('x')", "NULL")],
         kernel: Kernel::Scalar(|call| to_time(call, false)),
         ..TO_TIME
     },
@@ -72,6 +74,7 @@ pub static FUNCTIONS: &[Function] = &[
         params: &[param("unit", Accepts::String), param("time", Accepts::Time)],
         returns: Returns::TypeOfArg(1),
         doc: "Rounds a time down to a unit, from MICROSECOND to HOUR.",
+        examples: &[("time_trunc('hour', TIME '01:02')", "01:00:00")],
         kernel: Kernel::Scalar(|_| {
             rows::map(|unit: &str, nanos: i64| Ok(nanos - nanos % unit_nanos(unit, "time_trunc")?))
         }),
@@ -82,6 +85,7 @@ pub static FUNCTIONS: &[Function] = &[
         params: &[param("unit", Accepts::String), param("start", Accepts::Time), param("end", Accepts::Time)],
         returns: Returns::Type(&DataType::Long),
         doc: "The whole units, from MICROSECOND to HOUR, from `start` to `end`.",
+        examples: &[("time_diff('minute', TIME '01:02', TIME '03:04')", "122")],
         kernel: Kernel::Scalar(|_| {
             rows::map(|unit: &str, start: i64, end: i64| Ok((end - start) / unit_nanos(unit, "time_diff")?))
         }),
@@ -91,18 +95,21 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["time_from_seconds"],
         params: &[param("seconds", Accepts::Numeric)],
         doc: "The time this many seconds, which may have a fraction, after midnight.",
+        examples: &[("time_from_seconds(1.5)", "00:00:01.5")],
         kernel: Kernel::Scalar(|call| from_count(call, NANOS_PER_SECOND)),
         ..TIME
     },
     Function {
         names: &["time_from_millis"],
         doc: "The time this many milliseconds after midnight.",
+        examples: &[("time_from_millis(5)", "00:00:00.005")],
         kernel: Kernel::Scalar(|call| from_count(call, 1_000_000)),
         ..FROM_COUNT
     },
     Function {
         names: &["time_from_micros"],
         doc: "The time this many microseconds after midnight.",
+        examples: &[("time_from_micros(5)", "00:00:00.000005")],
         kernel: Kernel::Scalar(|call| from_count(call, 1000)),
         ..FROM_COUNT
     },
@@ -110,18 +117,21 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["time_to_seconds"],
         returns: Returns::Type(&DataType::Decimal(14, 6)),
         doc: "The seconds since midnight, with their fraction.",
+        examples: &[("time_to_seconds(TIME '01:02:03.5')", "3723.500000")],
         kernel: Kernel::Scalar(|_| rows::map(|nanos: i64| Ok(nanos / 1000))),
         ..TO_COUNT
     },
     Function {
         names: &["time_to_millis"],
         doc: "The whole milliseconds since midnight.",
+        examples: &[("time_to_millis(TIME '01:02')", "3720000")],
         kernel: Kernel::Scalar(|_| rows::map(|nanos: i64| Ok(nanos / 1_000_000))),
         ..TO_COUNT
     },
     Function {
         names: &["time_to_micros"],
         doc: "The whole microseconds since midnight.",
+        examples: &[("time_to_micros(TIME '01:02')", "3720000000")],
         kernel: Kernel::Scalar(|_| rows::map(|nanos: i64| Ok(nanos / 1000))),
         ..TO_COUNT
     },
@@ -137,7 +147,7 @@ fn unit_nanos(unit: &str, function: &str) -> Result<i64> {
 fn from_count(call: &Call, length: i64) -> Result<ScalarKernel> {
     let unit = decimal_unit(call.arg_type(0));
     let checked = |nanos: Option<i64>| match nanos {
-        Some(nanos) if (0..86_400 * NANOS_PER_SECOND).contains(&nanos) => Ok(truncate_time(nanos, 6)),
+        Some(nanos) if (0..86_400 * NANOS_PER_SECOND).contains(&nanos) => Ok(nanos),
         _ => Err(field_out_of_bounds("time", "before midnight or after the end of the day")),
     };
     let kernel = if call.arg_type(0).is_floating() {
@@ -150,7 +160,7 @@ fn from_count(call: &Call, length: i64) -> Result<ScalarKernel> {
 
 fn to_time(call: &Call, fails: bool) -> Result<ScalarKernel> {
     let finish = move |nanos: Option<i64>, text: &str, pattern: &str| {
-        or_fail(fails, nanos.map(|nanos| truncate_time(nanos, 6)), || {
+        or_fail(fails, nanos, || {
             error!(
                 DateTime,
                 "CANNOT_PARSE_TIME",

@@ -177,7 +177,10 @@ impl<'a> Parser<'a> {
                     SpecialDatetime::parse(&text).map(|day| day.date(now_micros(), self.settings.time_zone()));
                 special.or_else(|| text::parse_date(&text)).map(|days| (days.into(), DataType::Date))
             }
-            "TIME" => text::parse_time(&text).map(|nanos| ((nanos - nanos % 1000).into(), DataType::Time(6))),
+            "TIME" => {
+                let data_type = DataType::Time(time_precision(&text)?);
+                text::parse_time(&text).map(|nanos| (nanos.into(), data_type))
+            }
             "TIMESTAMP" => {
                 let has_zone = TimestampParts::parse(&text).is_some_and(|parts| parts.zone.is_some());
                 self.timestamp(&text, if has_zone { DataType::Timestamp } else { self.settings.timestamp_type() })
@@ -280,4 +283,17 @@ pub(super) fn too_precise(precision: i64) -> Error {
         precision = precision,
         maxPrecision = DataType::MAX_PRECISION
     )
+}
+
+/// Six, or the number of digits after the second if there are more.
+fn time_precision(time: &str) -> Result<u8> {
+    match time.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count()) {
+        digits @ ..=9 => Ok(digits.max(6) as u8),
+        _ => Err(firesteel_plan::error!(
+            Parse,
+            "INVALID_TIME_LITERAL_PRECISION",
+            "{value} has more than nine digits after the second.",
+            value = text::quote_string(time)
+        )),
+    }
 }
