@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
+import pyspark
 from pyspark.sql.connect.client import ChannelBuilder, SparkConnectClient
 from pyspark.sql.connect.session import SparkSession
 
@@ -103,6 +104,9 @@ def share_interpreter() -> None:
 def new_session(warehouse: str | os.PathLike[str] | None, conf: Mapping[str, object]) -> SparkSession:
     # With the full `pyspark` package, this is what makes `functions` and `Window` build plans without a JVM.
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+    # `pyspark.testing` ends the process unless it finds a Spark home, which `pyspark-client` does not have.
+    if getattr(pyspark, "is_remote_only", bool)():
+        os.environ.setdefault("SPARK_HOME", os.path.dirname(pyspark.__file__))
     share_interpreter()
     service = _default_service() if warehouse is None else _service(warehouse)
     spark = SparkSession(InProcess(service))  # type: ignore[arg-type]

@@ -82,6 +82,7 @@ pub fn exchange(input: Node, partitioning: &Partitioning, origin: ExchangeOrigin
     Ok(match (partitioning, origin) {
         (Partitioning::Hash(keys, _), ExchangeOrigin::Requirement) => by_any_hash(input, keys, partitions),
         (Partitioning::Hash(keys, _), ExchangeOrigin::User) => by_spark_hash(input, keys, partitions)?,
+        (Partitioning::ById(id, _), _) => by_number(input, id.clone(), partitions),
         // The sort that asked for ranges merges its partitions, which needs no rows moved.
         (Partitioning::Range(..), ExchangeOrigin::Requirement) => input,
         (Partitioning::Range(keys, _), ExchangeOrigin::User) => by_range(input, keys, partitions),
@@ -126,20 +127,22 @@ fn by_spark_hash(input: Node, keys: &[Expr], partitions: usize) -> Result<Node> 
         key.data_type().any(&|part| part.is_string() && part.without_char() != firesteel_plan::DataType::STRING)
     };
     let keys = keys.iter().map(|key| if is_collated(key) { context.library.comparison_key(key) } else { key.clone() });
-    let hash = [context.library.call("hash", keys.collect(), context.settings())?];
-    Ok(shuffle(input, partitions, move |input, partition, batches, dealer| {
-        let mut hash = Projector::new(&hash, input, partition)?;
+    let hash = context.library.call("hash", keys.collect(), context.settings())?;
+    Ok(by_number(input, hash, partitions))
+}
+
+/// By an INT, modulo the number of partitions.
+fn by_number(input: Node, number: Expr, partitions: usize) -> Node {
+    shuffle(input, partitions, move |input, partition, batches, dealer| {
+        let mut number = Projector::new(std::slice::from_ref(&number), input, partition)?;
         for batch in batches {
             let batch = batch?;
-            let hashes = hash.arrays(&batch)?;
-            let hashes = hashes[0].as_primitive::<Int32Type>().values();
-            dealer.deal(
-                &batch,
-                &hashes.iter().map(|hash| hash.rem_euclid(partitions as i32) as u32).collect::<Vec<_>>(),
-            )?;
+            let numbers = number.arrays(&batch)?;
+            let target = |number: Option<i32>| number.unwrap_or(0).rem_euclid(partitions as i32) as u32;
+            dealer.deal(&batch, &numbers[0].as_primitive::<Int32Type>().iter().map(target).collect::<Vec<_>>())?;
         }
         Ok(())
-    }))
+    })
 }
 
 fn round_robin(input: Node, partitions: usize) -> Node {

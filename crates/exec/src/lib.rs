@@ -15,6 +15,7 @@ mod limit;
 mod lower;
 mod memory;
 mod node;
+mod poisson;
 mod python;
 mod recursion;
 mod sample;

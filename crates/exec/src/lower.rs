@@ -207,6 +207,7 @@ impl Lowering {
     fn partitioning(&self, partitioning: &Partitioning) -> Partitioning {
         match partitioning {
             Partitioning::Hash(keys, count) => Partitioning::Hash(self.exprs(keys), *count),
+            Partitioning::ById(id, count) => Partitioning::ById(self.expr(id), *count),
             Partitioning::Range(keys, count) => Partitioning::Range(self.sort_keys(keys), *count),
             other => other.clone(),
         }

@@ -198,7 +198,7 @@ pub(crate) fn max_rows(plan: &Plan) -> Option<u64> {
     let of = |input: &Plan| deep(|| max_rows(input));
     match plan.parts() {
         (Node::OneRow, _) => Some(1),
-        (Node::Local(relation), _) => Some(relation.data().rows as u64),
+        (Node::Local(relation), _) if !relation.is_cached => Some(relation.data().rows as u64),
         (Node::Range(range), _) => Some(range.row_count()),
         (Node::Aggregate { grouping, .. }, _) if grouping.is_empty() => Some(1),
         (Node::GlobalLimit(rows) | Node::Tail(rows), [input]) => Some(of(input).map_or(*rows, |most| most.min(*rows))),

@@ -65,7 +65,8 @@ impl QueryExecution {
     }
 
     fn planned(&self) -> Result<&(Plan, PhysicalPlan)> {
-        self.planned.get_or_init(|| self.session.new_run().plan(self.analyzed()?)).as_ref().map_err(Clone::clone)
+        let plan = || self.session.new_run().plan(&self.session.with_cached_parts_marked(self.analyzed()?)?);
+        self.planned.get_or_init(plan).as_ref().map_err(Clone::clone)
     }
 }
 

@@ -188,6 +188,10 @@ fn step_text(step: &Step) -> String {
             format!("Sample {:?}, {:?}, {}, {}", sample.lower, sample.upper, sample.with_replacement, list(sample.seed))
         }
         Step::Repartition { count, shuffle } => format!("Repartition {count}, {shuffle}"),
+        Step::RepartitionById { id, count } => format!(
+            "RepartitionByExpression [direct_shuffle_partition_id({})], {count}",
+            list(std::slice::from_ref(id))
+        ),
         Step::RepartitionBy { keys, count: None } => format!("RepartitionByExpression [{}]", list(keys)),
         Step::RepartitionBy { keys, count: Some(count) } => {
             format!("RepartitionByExpression [{}], {count}", list(keys))

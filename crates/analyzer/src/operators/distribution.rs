@@ -68,6 +68,23 @@ impl Analyzer<'_> {
         Ok(input.passing(input.trimming(plan.then(Node::Repartition(partitioning)))))
     }
 
+    pub(super) fn repartition_by_id(&mut self, id: &Term, count: usize, input: &Resolved) -> Result<Resolved> {
+        let scope = Scope::reaching_below(input);
+        let mut id = vec![self.term(id, &scope)?];
+        if *id[0].data_type() != firesteel_plan::DataType::Int {
+            let condition = "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE";
+            fail!(
+                Analysis,
+                condition,
+                "A partition id is an INT, not {inputType}.",
+                inputType = id[0].data_type().quoted()
+            );
+        }
+        let plan = self.keyed("RepartitionByExpression", &mut id, &scope, input)?;
+        let partitioning = Partitioning::ById(id.remove(0), check_count(count)?);
+        Ok(input.passing(input.trimming(plan.then(Node::Repartition(partitioning)))))
+    }
+
     /// As in Spark, a hint that is unknown or matches no table is ignored.
     pub(super) fn hint(&mut self, name: &Ident, args: &[Term], input: &Query) -> Result<Resolved> {
         let upper = name.to_uppercase();

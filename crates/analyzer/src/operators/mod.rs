@@ -96,6 +96,7 @@ impl Analyzer<'_> {
             }
             Step::Repartition { count, shuffle } => distribution::repartition(*count, *shuffle, input),
             Step::RepartitionBy { keys, count } => self.repartition_by(keys, *count, input),
+            Step::RepartitionById { id, count } => self.repartition_by_id(id, *count, input),
             Step::PipeBoundary => Ok(input.closed()),
             Step::WithColumns(aliases) => self.with_columns(aliases, input),
             Step::Rename(pairs) => Ok(self.rename(pairs, input)),

@@ -15,7 +15,7 @@ use firesteel_syntax::tree::{Alias, Bound, Frame, FunctionCall, Star, TableArgum
 use firesteel_syntax::{Kind, Term, parse_data_type, parse_named_expression};
 
 use super::types::metadata;
-use super::{Converter, idents};
+use super::{Converter, idents, pandas};
 use crate::failure::{decode, invalid, required};
 
 impl Converter<'_> {
@@ -41,7 +41,10 @@ impl Converter<'_> {
                 plan_id: attribute.plan_id,
                 is_metadata: attribute.is_metadata_column(),
             }),
-            E::UnresolvedFunction(call) => self.call(&call)?,
+            E::UnresolvedFunction(call) => {
+                let call = self.call(&call)?;
+                pandas::expand(&call, &|aggregate| aggregate).unwrap_or(call)
+            }
             E::CallFunction(call) => {
                 let function = FunctionCall { name: self.name(&call.function_name)?, ..Default::default() };
                 Term::new(Kind::Function(function), self.terms(&call.arguments)?)
@@ -73,7 +76,7 @@ impl Converter<'_> {
             E::NamedArgumentExpression(named) => self.term(&named.value)?.then(Kind::NamedArgument(named.key.into())),
             E::CommonInlineUserDefinedFunction(function) => self.python_call(&function)?,
             E::SubqueryExpression(subquery) => self.subquery(subquery)?,
-            E::DirectShufflePartitionId(_) => return Err(Error::not_built("repartitionById")),
+            E::DirectShufflePartitionId(_) => return Err(invalid("a partition id is not the key of a repartition")),
             E::MergeAction(_) => return Err(Error::not_built("MERGE")),
             E::TypedAggregateExpression(_) | E::Extension(_) => return Err(Error::not_built("JVM expressions")),
         })
@@ -139,8 +142,11 @@ impl Converter<'_> {
     }
 
     fn window(&mut self, window: wire::Window) -> Result<Term> {
-        let call = self.term(&window.window_function)?;
-        let args = self.with_keys(vec![call], &window.partition_spec, &window.order_spec)?;
+        let call = match decode::<Expression>(&window.window_function)?.expr_type {
+            Some(ExprType::UnresolvedFunction(call)) => self.call(&call)?,
+            _ => self.term(&window.window_function)?,
+        };
+        let keys = self.with_keys(Vec::new(), &window.partition_spec, &window.order_spec)?;
         let frame = match window.frame_spec {
             None => None,
             Some(frame) => Some(Frame {
@@ -149,7 +155,9 @@ impl Converter<'_> {
                 end: self.bound(frame.upper, Bound::UnboundedFollowing)?,
             }),
         };
-        Ok(Term::new(Kind::Window(Window { partition_keys: window.partition_spec.len(), frame }), args))
+        let kind = Kind::Window(Window { partition_keys: window.partition_spec.len(), frame });
+        let over = |call: Term| Term::new(kind.clone(), [&[call], &keys[..]].concat());
+        Ok(pandas::expand(&call, &over).unwrap_or_else(|| over(call)))
     }
 
     fn bound(&mut self, bound: Option<FrameBoundary>, unbounded: Bound) -> Result<Bound> {

@@ -4,6 +4,7 @@ mod catalog;
 mod expression;
 pub(crate) mod literal;
 mod local;
+mod pandas;
 mod python;
 mod relation;
 mod sql;

@@ -7,6 +7,7 @@ use firesteel_plan::logical::JoinType;
 use firesteel_plan::sources::ReadRequest;
 use firesteel_plan::{Error, LocalRelation, Result, Value, error};
 use firesteel_proto::aggregate::GroupType;
+use firesteel_proto::expression::ExprType;
 use firesteel_proto::read::ReadType;
 use firesteel_proto::relation::RelType;
 use firesteel_proto::set_operation::SetOpType;
@@ -16,7 +17,7 @@ use firesteel_syntax::tree::{Grouping, JoinCriteria, Pivot, Sample, Unpivot, Unp
 use firesteel_syntax::{Kind, Query, Step, Term};
 
 use super::{Converter, Observation, idents, lower_keys};
-use crate::failure::{invalid, required};
+use crate::failure::{decode, invalid, required};
 
 impl Converter<'_> {
     pub(super) fn convert_relation(&mut self, kind: RelType, plan_id: Option<i64>) -> Result<Query> {
@@ -71,10 +72,7 @@ impl Converter<'_> {
             R::Repartition(by) => self
                 .relation(&by.input)?
                 .then(Step::Repartition { count: count(by.num_partitions)?, shuffle: by.shuffle() }),
-            R::RepartitionByExpression(by) => {
-                let (keys, count) = (self.terms(&by.partition_exprs)?, by.num_partitions.map(count).transpose()?);
-                self.relation(&by.input)?.then(Step::RepartitionBy { keys, count })
-            }
+            R::RepartitionByExpression(by) => self.repartition_by(&by)?,
             R::ToDf(names) => self.relation(&names.input)?.then(Step::ToDf(idents(&names.column_names))),
             R::ToSchema(to) => self.relation(&to.input)?.then(Step::ToSchema(self.fields(self.data_type(&to.schema)?))),
             R::WithColumnsRenamed(renamed) => {
@@ -292,6 +290,18 @@ impl Converter<'_> {
         let input = if sample.deterministic_order { input.in_repeatable_order()? } else { input };
         let (lower, upper, with_replacement) = (sample.lower_bound, sample.upper_bound, sample.with_replacement());
         Ok(input.query().then(Step::Sample(Sample { lower, upper, with_replacement, seed: sample.seed })))
+    }
+
+    fn repartition_by(&mut self, by: &proto::RepartitionByExpression) -> Result<Query> {
+        let count = by.num_partitions.map(count).transpose()?;
+        let first = by.partition_exprs.first().map(decode::<proto::Expression>).transpose()?;
+        let step = match first.and_then(|key| key.expr_type) {
+            Some(ExprType::DirectShufflePartitionId(id)) => {
+                Step::RepartitionById { id: self.term(&id.child)?, count: required(count, "number of partitions")? }
+            }
+            _ => Step::RepartitionBy { keys: self.terms(&by.partition_exprs)?, count },
+        };
+        Ok(self.relation(&by.input)?.then(step))
     }
 
     fn hint(&mut self, hint: &proto::Hint) -> Result<Query> {

@@ -239,6 +239,7 @@ impl Planner<'_> {
             Node::Repartition(partitioning) => {
                 let count = match partitioning {
                     Partitioning::Single => Some(1),
+                    Partitioning::ById(_, count) => Some(*count),
                     Partitioning::RoundRobin(count) | Partitioning::Hash(_, count) | Partitioning::Range(_, count) => {
                         *count
                     }

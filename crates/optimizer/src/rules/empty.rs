@@ -6,7 +6,7 @@ use firesteel_plan::{Column, Expr, Named, Node, Plan};
 use crate::plans::{assigned, drops_unmatched, no_rows, renamed};
 
 fn is_empty(plan: &Plan) -> bool {
-    matches!(plan.node(), Node::Local(relation) if relation.data().rows == 0 && !relation.is_streaming)
+    matches!(plan.node(), Node::Local(relation) if relation.data().rows == 0 && !relation.is_streaming && !relation.is_cached)
 }
 
 /// Replaces an operator over no rows with what it would give.

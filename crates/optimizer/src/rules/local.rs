@@ -16,6 +16,9 @@ pub fn fold(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
     plan.try_rewrite_up(&mut |plan| {
         let [input] = plan.inputs() else { return Ok(None) };
         let Node::Local(relation) = input.node() else { return Ok(None) };
+        if relation.is_cached {
+            return Ok(None);
+        }
         // Only the executor can run these.
         if plan.has(Features::SUBQUERY | Features::OUTER | Features::PYTHON) {
             return Ok(None);

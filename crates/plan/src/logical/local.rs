@@ -14,6 +14,8 @@ pub struct LocalRelation {
     pub(super) output: Vec<Column>,
     data: Batch,
     pub is_streaming: bool,
+    /// Stands for a persisted plan. Rules leave it alone: it may be large, and in EXPLAIN its rows may be missing.
+    pub is_cached: bool,
 }
 
 impl LocalRelation {
@@ -22,7 +24,7 @@ impl LocalRelation {
         debug_assert!(
             output.iter().map(|c| c.data_type.to_arrow()).eq(data.columns.iter().map(|c| c.data_type().clone()))
         );
-        Self { output, data, is_streaming: false }
+        Self { output, data, is_streaming: false, is_cached: false }
     }
 
     pub fn empty(output: Vec<Column>) -> Self {

@@ -189,6 +189,8 @@ pub enum Partitioning {
     RoundRobin(Option<usize>),
     Hash(Vec<Expr>, Option<usize>),
     Range(Vec<SortKey>, Option<usize>),
+    /// To the partition that an INT gives, modulo the count. NULL goes to the first.
+    ById(Expr, usize),
 }
 
 #[derive(Clone, Debug)]
@@ -263,7 +265,9 @@ impl Node {
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Self::Project(list) | Self::Window(list) => list.iter().map(|item| &item.expr).collect(),
-            Self::Filter(expr) | Self::Generate(Generate { generator: expr, .. }) => vec![expr],
+            Self::Filter(expr)
+            | Self::Repartition(Partitioning::ById(expr, _))
+            | Self::Generate(Generate { generator: expr, .. }) => vec![expr],
             Self::Aggregate { grouping, list } => grouping.iter().chain(list.iter().map(|item| &item.expr)).collect(),
             Self::Join(join) => join.condition.iter().collect(),
             Self::LateralJoin { subquery, condition, .. } => std::iter::once(subquery).chain(condition).collect(),
@@ -304,6 +308,9 @@ impl Node {
             }
             Self::Repartition(Partitioning::Range(keys, count)) => {
                 Self::Repartition(Partitioning::Range(map_keys(keys, rewrite), *count))
+            }
+            Self::Repartition(Partitioning::ById(id, count)) => {
+                Self::Repartition(Partitioning::ById(rewrite(id), *count))
             }
             Self::Expand(expand) => Self::Expand(expand.map_exprs(rewrite)),
             Self::WindowGroupLimit(limit) => Self::WindowGroupLimit(limit.map_exprs(rewrite)),

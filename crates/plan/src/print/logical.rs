@@ -22,6 +22,7 @@ impl Tree for Plan {
     fn label(&self) -> String {
         match self.node() {
             Node::OneRow => "OneRowRelation".to_owned(),
+            Node::Local(relation) if relation.is_cached => format!("InMemoryRelation {}", bracketed(relation.output())),
             Node::Local(relation) => {
                 let empty = if relation.data().rows == 0 { "<empty>, " } else { "" };
                 match relation.output() {
@@ -109,6 +110,9 @@ fn repartition_label(partitioning: &Partitioning) -> String {
         Partitioning::Single => "Repartition 1, true".to_owned(),
         Partitioning::RoundRobin(Some(count)) => format!("Repartition {count}, true"),
         Partitioning::RoundRobin(None) => "RebalancePartitions".to_owned(),
+        Partitioning::ById(id, count) => {
+            format!("RepartitionByExpression [direct_shuffle_partition_id({id})], {count}")
+        }
         Partitioning::Hash(keys, count) => format!("RepartitionByExpression {}{}", bracketed(keys), trailing(*count)),
         Partitioning::Range(keys, count) => format!("RepartitionByExpression {}{}", bracketed(keys), trailing(*count)),
     }

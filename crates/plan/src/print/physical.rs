@@ -52,6 +52,7 @@ impl PhysicalPlan {
                 return format!("Scan {} {}", relation.format, relation.table.as_deref().unwrap_or_default());
             }
             Operator::OneRow => "Scan OneRowRelation",
+            Operator::LocalTableScan(relation) if relation.is_cached => "InMemoryTableScan",
             Operator::LocalTableScan(_) => "LocalTableScan",
             Operator::Range(_) => "Range",
             Operator::Project(_) => "Project",
@@ -85,7 +86,7 @@ impl PhysicalPlan {
     fn arguments(&self) -> String {
         let after_name = |label: String| label.split_once(' ').map(|(_, rest)| rest.to_owned()).unwrap_or_default();
         match &self.operator {
-            Operator::LocalTableScan(relation) if relation.data().rows == 0 => {
+            Operator::LocalTableScan(relation) if relation.data().rows == 0 && !relation.is_cached => {
                 format!("<empty>, {}", bracketed(&self.output))
             }
             Operator::LocalTableScan(_) => bracketed(&self.output),
@@ -192,6 +193,7 @@ fn exchange_arguments(partitioning: &Partitioning, origin: ExchangeOrigin, parti
     let (scheme, count) = match partitioning {
         Partitioning::Single => ("SinglePartition".to_owned(), &Some(1)),
         Partitioning::RoundRobin(count) => (format!("RoundRobinPartitioning({})", count.unwrap_or(partitions)), count),
+        Partitioning::ById(id, count) => (format!("shufflepartitionidpassthrough({id}, {count})"), &Some(*count)),
         Partitioning::Hash(keys, count) => {
             (format!("hashpartitioning({}, {})", keys.iter().format(", "), count.unwrap_or(partitions)), count)
         }

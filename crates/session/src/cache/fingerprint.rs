@@ -102,6 +102,7 @@ impl Fingerprints {
             }
             Node::Repartition(Partitioning::Hash(_, count) | Partitioning::RoundRobin(count)) => hash.add(count),
             Node::Coalesce(count) => hash.add(count),
+            Node::Repartition(Partitioning::ById(_, count)) => hash.add(("by id", count)),
             Node::CteRef { id, .. } => hash.add(cte(id)),
             Node::UnionLoop(it) => hash.add((it.max_rounds, it.max_rows, it.limit)),
             // A round's rows mean nothing outside their own loop.

@@ -119,16 +119,26 @@ impl DataFrame {
 impl SparkSession {
     /// The plan with stored rows in place of each part that is persisted. It computes those that are not stored yet.
     pub(crate) fn with_cached_parts(&self, plan: &Plan) -> Result<Plan> {
+        self.substitute_cached(plan, true)
+    }
+
+    /// Like [`Self::with_cached_parts`] for a plan that will only be shown, so it computes nothing.
+    pub(crate) fn with_cached_parts_marked(&self, plan: &Plan) -> Result<Plan> {
+        self.substitute_cached(plan, false)
+    }
+
+    fn substitute_cached(&self, plan: &Plan, computes: bool) -> Result<Plan> {
         let entries = self.engine().cache.0.lock().clone();
         if entries.is_empty() {
             return Ok(plan.clone());
         }
-        Substitution { session: self, entries, fingerprints: Fingerprints::default() }.apply(plan)
+        Substitution { session: self, computes, entries, fingerprints: Fingerprints::default() }.apply(plan)
     }
 }
 
 struct Substitution<'a> {
     session: &'a SparkSession,
+    computes: bool,
     entries: HashMap<Fingerprint, Arc<Entry>>,
     fingerprints: Fingerprints,
 }
@@ -144,6 +154,7 @@ impl Substitution<'_> {
         let mut stored = entry.rows.lock();
         let rows = match &*stored {
             Some(rows) => rows.clone(),
+            None if !self.computes => Batch::empty(plan.output()),
             None => {
                 self.entries.remove(&key);
                 let source = self.apply_below(plan)?;
@@ -151,7 +162,9 @@ impl Substitution<'_> {
                 stored.insert(self.session.collect_uncached(&source)?).clone()
             }
         };
-        Ok(LocalRelation::new(plan.output().to_vec(), rows).into())
+        let mut relation = LocalRelation::new(plan.output().to_vec(), rows);
+        relation.is_cached = true;
+        Ok(relation.into())
     }
 
     fn apply_below(&mut self, plan: &Plan) -> Result<Plan> {

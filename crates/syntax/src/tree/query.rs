@@ -118,6 +118,11 @@ pub enum Step {
         keys: Vec<Term>,
         count: Option<usize>,
     },
+    /// To the partition whose number `id` gives.
+    RepartitionById {
+        id: Term,
+        count: usize,
+    },
     /// Ends a pipe operator's input: what follows sees only its output, and does not merge with it.
     PipeBoundary,
     /// `Alias`es, each of which replaces the column of its name or is appended.
@@ -329,6 +334,7 @@ macro_rules! terms_of {
             | Step::WithColumns(terms)
             | Step::Drop { columns: terms, .. } => terms.$iter().collect(),
             Step::Filter(term)
+            | Step::RepartitionById { id: term, .. }
             | Step::Having(term)
             | Step::Qualify(term)
             | Step::GlobalLimit(term)

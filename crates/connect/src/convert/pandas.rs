@@ -1,0 +1,64 @@
+//! The functions that only the pandas API on Spark and PySpark's plots call, in terms of ordinary ones.
+
+use firesteel_plan::expr::Direction;
+use firesteel_plan::{DataType, Value};
+use firesteel_syntax::tree::Window;
+use firesteel_syntax::{Kind, Term};
+
+/// `over` puts an aggregate call under the window of the original call, if it has one.
+pub(super) fn expand(call: &Term, over: &dyn Fn(Term) -> Term) -> Option<Term> {
+    let (function, args, ..) = call.as_call()?;
+    let aggregate = |name: &str, args: &[&Term]| over(Term::call(name, args.iter().copied().cloned().collect()));
+    let count = |value: &Term| aggregate("count", &[value]).cast(DataType::Double);
+    // A population's statistic, with `ddof` degrees of freedom taken off.
+    let corrected = |statistic: Term, n: Term, ddof: &Term| {
+        when(n.clone().greater_than(ddof.clone()), statistic * n.clone() / (n - ddof.clone()))
+    };
+    let variance = |value: &Term, ddof: &Term| corrected(aggregate("var_pop", &[value]), count(value), ddof);
+    let is_varied = |value: &Term| aggregate("var_pop", &[value]).at_least(number(1e-14) / count(value));
+    let row_id = || Term::call("monotonically_increasing_id", Vec::new());
+    Some(match (&**function.name.last()?, args) {
+        ("distributed_id", []) => row_id(),
+        ("distributed_sequence_id", _) => {
+            let args = vec![Term::call("row_number", Vec::new()), row_id().sorted(Direction::ASCENDING)];
+            Term::new(Kind::Window(Window { partition_keys: 0, frame: None }), args) - Term::literal(1i64)
+        }
+        ("timestamp_ntz_to_long", [value]) => {
+            let epoch = Term::leaf(Kind::Literal(Value::Long(0), DataType::TimestampNtz));
+            let micros = Term::call("timestampdiff", vec![Term::literal("MICROSECOND"), epoch, value.clone()]);
+            Term::call("unix_seconds", vec![Term::call("timestamp_micros", vec![micros])])
+        }
+        ("pandas_var", [value, ddof]) => variance(value, ddof),
+        ("pandas_stddev", [value, ddof]) => Term::call("sqrt", vec![variance(value, ddof)]),
+        ("pandas_covar", [x, y, ddof]) => {
+            corrected(aggregate("covar_pop", &[x, y]), aggregate("regr_count", &[x, y]).cast(DataType::Double), ddof)
+        }
+        ("pandas_skew", [value]) => {
+            let n = || count(value);
+            let factor = Term::call("sqrt", vec![n() * (n() - number(1.0))]) / (n() - number(2.0));
+            when(n().at_least(number(3.0)), when_or_zero(is_varied(value), aggregate("skewness", &[value]) * factor))
+        }
+        ("pandas_kurt", [value]) => {
+            let n = |offset: f64| count(value) + number(offset);
+            let unbiased = (n(1.0) * aggregate("kurtosis", &[value]) + number(6.0)) * n(-1.0) / (n(-2.0) * n(-3.0));
+            when(n(0.0).at_least(number(4.0)), when_or_zero(is_varied(value), unbiased))
+        }
+        ("collect_top_k", [value, count, least]) => {
+            let sorted = Term::call("sort_array", vec![aggregate("collect_list", &[value]), least.clone()]);
+            Term::call("slice", vec![sorted, Term::literal(1), count.clone()])
+        }
+        _ => return None,
+    })
+}
+
+fn number(value: f64) -> Term {
+    Term::literal(value)
+}
+
+fn when(condition: Term, value: Term) -> Term {
+    Term::new(Kind::Case, vec![condition, value])
+}
+
+fn when_or_zero(condition: Term, value: Term) -> Term {
+    Term::new(Kind::Case, vec![condition, value, number(0.0)])
+}
