@@ -60,6 +60,12 @@ impl Analyzer<'_> {
                 let (container, value) = (self.term(container, scope)?, self.terms(value, scope)?);
                 self.update_field(&container, path, value.first())
             }
+            (Kind::Alias(alias), [input])
+                if input.as_call().is_some_and(|(call, ..)| &*call.name[0] == "$variant_extract") =>
+            {
+                let extracted = self.term(input, scope)?;
+                Ok(self.labelled(&extracted, format!("{} AS {}", self.name_of(&extracted), alias.name)))
+            }
             (Kind::Alias(_) | Kind::MultiAlias(_) | Kind::SortOrder(_), [input]) => self.term(input, scope),
             (Kind::Pipe { is_aggregate, clause }, [input]) => self.pipe_item(input, *is_aggregate, clause, scope),
             (Kind::Window(window), [call, keys @ ..]) => self.window(window, call, keys, scope),

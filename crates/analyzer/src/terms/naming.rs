@@ -64,6 +64,7 @@ impl Analyzer<'_> {
                 item
             }
             (Kind::Pipe { .. }, [input]) => self.item(input, expr),
+            (Kind::Cast { .. }, [input]) if let Kind::Alias(alias) = input.kind() => renamed(expr, alias.name.clone()),
             _ => match (expr.as_column(), self.written_name(term, &expr)) {
                 (Some(column), _) if !self.labels.0.contains_key(&expr.address()) => column.into(),
                 (_, Some(name)) => renamed(expr, name),

@@ -27,10 +27,16 @@ impl Analyzer<'_> {
                 inputSchema = arg.quoted()
             );
         };
-        let named = parse_schema(&text, self.settings())
-            .map(DataType::structure)
-            .or_else(|_| parse_data_type(&text, self.settings()))
-            .or_else(|error| DataType::parse_json(&text).map_err(|_| error))?;
+        let named = match (parse_schema(&text, self.settings()), parse_data_type(&text, self.settings())) {
+            (Ok(fields), _) => DataType::structure(fields),
+            (_, Ok(data_type)) => data_type,
+            _ if text.trim_start().starts_with(['{', '"']) => DataType::parse_json(&text)?,
+            (Err(mut error), _) if error.condition == "UNSUPPORTED_DATATYPE" => {
+                error.condition = "PARSE_SYNTAX_ERROR".to_owned();
+                return Err(error);
+            }
+            (_, Err(error)) => return Err(error),
+        };
         if named != named.without_char() && !self.settings().flag("spark.sql.legacy.charVarcharAsString", false) {
             fail!(
                 Analysis,

@@ -15,6 +15,9 @@ use super::nested::{visible_fields, visible_items};
 use crate::rows::{self, Buffer, Unscaled};
 use crate::vectorized::with_native;
 
+/// Whether a cast of bytes that are not UTF-8 puts U+FFFD in their place. Spark would keep them.
+const REPLACE_INVALID_UTF8: &str = "spark.firesteel.replaceInvalidUtf8";
+
 pub static FUNCTIONS: &[Function] = &[Function {
     names: &["$pretty_string"],
     params: &[param("value", Accepts::Any)],
@@ -95,7 +98,16 @@ impl Printer {
 
     fn binary(&self) -> Result<ScalarKernel> {
         let style = if self.is_pretty { BinaryStyle::of(&self.cast.settings) } else { BinaryStyle::Utf8 };
+        let refuses_invalid = !self.is_pretty && !self.cast.settings.flag(REPLACE_INVALID_UTF8, false);
         rows::write(move |out: &mut String, bytes: &[u8]| {
+            if refuses_invalid && simdutf8::basic::from_utf8(bytes).is_err() {
+                firesteel_plan::fail!(
+                    Unsupported,
+                    "NOT_IMPLEMENTED",
+                    "A STRING cannot hold invalid UTF-8 in Firesteel. Use `make_valid_utf8`, or turn on {setting}.",
+                    setting = REPLACE_INVALID_UTF8,
+                );
+            }
             style.write(out, bytes);
             Ok(())
         })

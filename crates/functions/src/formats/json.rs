@@ -9,6 +9,7 @@ use firesteel_plan::{Batch, DataType, Field, Function, Result, Vector};
 
 use super::json_path;
 use crate::records::json::{Invalid, Lexer, Syntax, Token};
+use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::{Arg, Prepared, string_lists};
 use crate::{mismatch, rows};
 
@@ -19,6 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["get_json_object"],
         params: &[JSON, param("path", STRING)],
+        returns: PLAIN_STRING,
         nulls: Nulls::PropagateOrNull,
         doc: "What a path of `.name`, `['name']`, `[0]` and `[*]` after `$` selects in `json`, as text.",
         examples: &[

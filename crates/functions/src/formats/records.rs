@@ -12,6 +12,7 @@ use crate::records::json::{JsonInference, JsonOptions, JsonParser, JsonWriter};
 use crate::records::xml::{XmlInference, XmlOptions, XmlParser, XmlWriter};
 use crate::records::{Malformed, ParseMode, RecordParser};
 use crate::rows::{self, Buffer};
+use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::Arg;
 use crate::{eval, mismatch};
 
@@ -22,7 +23,7 @@ const FROM: Function = Function {
     params: &[TEXT, param("schema", Accepts::Schema), OPTIONS],
     coerce: Some(check_from),
     returns: Returns::With(|_, args| Ok(args[1].data_type().as_nullable())),
-    nulls: Nulls::PropagateOrNullIf(|callee, _| callee.name != "from_csv"),
+    nulls: Nulls::With(|callee, args| args[0].nullable() || callee.name != "from_csv"),
     notation: Notation::With(print),
     ..Function::DEFAULT
 };
@@ -30,7 +31,7 @@ const FROM: Function = Function {
 const TO: Function = Function {
     params: &[param("expr", Accepts::Any), OPTIONS],
     coerce: Some(check_to),
-    returns: Returns::With(|_, _| Ok(DataType::STRING)),
+    returns: PLAIN_STRING,
     nulls: Nulls::PropagateOrNull,
     ..FROM
 };

@@ -158,7 +158,7 @@ fn compare(callee: &Callee, args: &[Expr]) -> Result<Expr> {
     let comparison =
         [NullSafeEqual, Less, LessOrEqual, Greater, GreaterOrEqual].into_iter().find(named).unwrap_or(Equal);
     let (settings, is_equality) = (&callee.settings, matches!(comparison, Equal | NullSafeEqual));
-    let args = coercion::unify_collations(args.to_vec(), settings)?;
+    let args = crate::strings::determinate(callee, coercion::unify_collations(args.to_vec(), settings)?)?;
     let mut args = operands::promote_for_comparison(args, is_equality, settings);
     if is_equality && !settings.ansi() {
         if let Some(shortcut) = boolean_with_digit(comparison, &args) {

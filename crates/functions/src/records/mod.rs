@@ -85,12 +85,12 @@ impl Malformed {
         match (self.mode, column) {
             (ParseMode::FailFast, _) => return Err(problem.into_error(record)),
             (ParseMode::DropMalformed, _) => rows.truncate(first_row),
-            (ParseMode::Permissive, Some(column)) => {
+            (ParseMode::Permissive, Some(column)) if !record.is_empty() => {
                 let texts = &mut rows.children()[column];
                 texts.truncate(first_row);
                 (first_row..count).for_each(|_| texts.push_text(record));
             }
-            (ParseMode::Permissive, None) => {}
+            (ParseMode::Permissive, _) => {}
         }
         Ok(problem)
     }

@@ -163,6 +163,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["quote"],
         params: &[param("str", Accepts::String)],
         nulls: Nulls::PropagateOrNull,
+        returns: PLAIN_STRING,
         doc: "`str` in single quotes, with a backslash before each single quote in it.",
         examples: &[("quote(\"Don't\")", "'Don\\'t'")],
         kernel: Kernel::Scalar(|_| {

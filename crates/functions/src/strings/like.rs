@@ -61,6 +61,15 @@ pub static FUNCTIONS: &[Function] = &[
         ..Function::DEFAULT
     },
     Function {
+        names: &["$likeall", "$likeany", "$notlikeall", "$notlikeany"],
+        params: &[param("str", Accepts::String), param("pattern", Accepts::String).repeated()],
+        notation: Notation::With(|call, args, style| {
+            format!("{}({})", &call.name[1..], if style == Style::Plan { args } else { &args[..1] }.join(", "))
+        }),
+        kernel: Kernel::Rewrite(like_each),
+        ..Function::DEFAULT
+    },
+    Function {
         names: &["startswith"],
         notation: Notation::With(|call, args, style| print_part_test("StartsWith", call, args, style)),
         doc: "Whether `left` starts with `right`.",
@@ -110,6 +119,15 @@ fn check_like(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
         ),
     }
     binary_or_lowercase(callee, args)
+}
+
+fn like_each(callee: &Callee, args: &[Expr]) -> Result<Expr> {
+    let test = |pattern: &Expr| {
+        let test = bind::call("like", [args[0].clone(), pattern.clone()], &callee.settings)?;
+        Ok(if callee.name.starts_with("$not") { test.negated() } else { test })
+    };
+    let (tests, is_all) = (args[1..].iter().map(test).collect::<Result<Vec<_>>>()?, callee.name.ends_with("all"));
+    Ok(if is_all { Expr::all(tests) } else { Expr::any(tests) }.unwrap_or(Expr::of(is_all)).with_nullable(true))
 }
 
 fn like(call: &Call) -> Result<ScalarKernel> {

@@ -4,7 +4,7 @@ use firesteel_plan::function::{Accepts, Kernel, Nulls, Returns, ScalarKernel, pa
 use firesteel_plan::{Call, DataType, Function, Result};
 
 use super::kernels::Units;
-use super::{STRING_OR_BINARY, is_binary};
+use super::{PLAIN_STRING, STRING_OR_BINARY, is_binary};
 use crate::rows;
 
 const LENGTH: Function = Function {
@@ -85,6 +85,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["soundex"],
         params: &[param("str", Accepts::String)],
+        returns: PLAIN_STRING,
         doc: "The Soundex code of `str`, or `str` itself if it does not start with an ASCII letter.",
         examples: &[("soundex('Tymczak')", "T522"), ("soundex('Ashcraft')", "A261"), ("soundex('é')", "é")],
         kernel: Kernel::Scalar(|_| rows::write(soundex)),

@@ -19,7 +19,7 @@ mod sentences;
 mod slicing;
 mod url;
 
-pub use collation::{collation_keys, unifies_collations, unify_collations};
+pub use collation::{collation_keys, determinate, unifies_collations, unify_collations};
 use firesteel_plan::function::{Accepts, Returns};
 use firesteel_plan::{Callee, DataType, Expr, Result};
 
@@ -48,7 +48,7 @@ pub static FAMILY: crate::Family = &[
 const STRING_OR_BINARY: Accepts = Accepts::OneOf(&[Accepts::String, Accepts::Binary]);
 
 /// A STRING in the default collation, whatever those of the arguments.
-const PLAIN_STRING: Returns = Returns::With(|_, _| Ok(DataType::STRING));
+pub const PLAIN_STRING: Returns = Returns::With(|_, _| Ok(DataType::STRING));
 
 fn is_binary(expr: &Expr) -> bool {
     *expr.data_type() == DataType::Binary

@@ -50,7 +50,9 @@ pub static FUNCTIONS: &[Function] = &[
             let collator = Collator::of(call)?;
             rows::map(move |needle: Option<&str>, text: Option<&str>, start: Option<i32>| {
                 let Some(start) = start else { return Ok(Some(0)) };
-                Ok(text.zip(needle).map(|(text, needle)| position(&collator, text, needle, start.max(0), 1)))
+                Ok(text
+                    .zip(needle)
+                    .map(|(text, needle)| if start > 0 { position(&collator, text, needle, start, 1) } else { 0 }))
             })
         }),
         ..Function::DEFAULT
@@ -109,8 +111,8 @@ pub static FUNCTIONS: &[Function] = &[
 fn position(collator: &Collator, text: &str, needle: &str, start: i32, occurrence: usize) -> i32 {
     let (needle, distance) = (collator.significant(needle), start.unsigned_abs() as usize);
     let found = match start {
-        0 => None,
         _ if needle.is_empty() => return 1,
+        0 => None,
         1.. => collator.find_nth(text, needle, text.offset(distance - 1), occurrence),
         _ => {
             collator.find_nth_before(text, needle, text.offset((text.units() + 1).saturating_sub(distance)), occurrence)

@@ -6,6 +6,7 @@ use firesteel_plan::function::{Accepts, Kernel, Nulls, ScalarKernel, param};
 use firesteel_plan::{Call, Function, Result, fail};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::PLAIN_STRING;
 use super::kernels::{Prepared, slices};
 use super::regex::JavaRegex;
 use crate::rows;
@@ -16,6 +17,7 @@ const PARSE: Function = Function {
         param("partToExtract", Accepts::String),
         param("key", Accepts::String).optional(),
     ],
+    returns: PLAIN_STRING,
     nulls: Nulls::PropagateOrNull,
     kernel: Kernel::Scalar(parse_url),
     ..Function::DEFAULT

@@ -178,7 +178,7 @@ impl Parser<'_> {
         } else {
             [vec![value], patterns].concat()
         };
-        let name = format!("{}like{}", if negated { "not" } else { "" }, if is_all { "all" } else { "any" });
+        let name = format!("${}like{}", if negated { "not" } else { "" }, if is_all { "all" } else { "any" });
         Ok(Term::operator(&name, args))
     }
 

@@ -101,7 +101,7 @@ pub struct FunctionCall {
     ///
     /// Operators are named `+ - * / % div & | ^ ~ << >> >>> = <=> < <= > >=` (`-` and `+` may have one argument),
     /// `and` and `or` (two or more arguments), `not`, `isnull`, `isnotnull`, `in`, `between`, `like` and `ilike` (the
-    /// escape is a third argument), `rlike`, `likeall`, `likeany`, `notlikeall`, `notlikeany`, `concat`, `collate`,
+    /// escape is a third argument), `rlike`, `$likeall`, `$likeany`, `$notlikeall`, `$notlikeany`, `concat`, `collate`,
     /// and `row` for a struct written as `(a, b)`.
     pub is_operator: bool,
     pub distinct: bool,

@@ -13,6 +13,7 @@ use firesteel_plan::{DataType, Error, Function, Result, error};
 
 use crate::records::xml::document::{Document, Kind};
 use crate::rows::{self, Output};
+use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::{Arg, Prepared, string_lists};
 
 const XPATH: Function = Function {
@@ -20,6 +21,7 @@ const XPATH: Function = Function {
         param("xml", Accepts::Exactly(&Accepts::String)),
         param("path", Accepts::Exactly(&Accepts::String)).constant(),
     ],
+    returns: PLAIN_STRING,
     nulls: Nulls::PropagateOrNull,
     ..Function::DEFAULT
 };
@@ -27,7 +29,7 @@ const XPATH: Function = Function {
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["xpath"],
-        returns: Returns::With(|_, args| Ok(DataType::array(args[0].data_type().clone(), true))),
+        returns: Returns::With(|_, _| Ok(DataType::array(DataType::STRING, true))),
         doc: "The values of the nodes of `xml` that an XPath 1.0 expression selects. That of an element is NULL.",
         examples: &[
             ("xpath('<a><b>b1</b><c x=\"1\"/><b>b&amp;2</b></a>', '//b/text() | a/c/@x')", "[b1, 1, b&2]"),

@@ -61,8 +61,12 @@ impl JsonParser {
 
 impl RecordParser for JsonParser {
     fn push(&mut self, record: &str) -> Result<Option<Problem>> {
-        let mut reading =
-            Reading { lexer: Lexer::new(record, self.options.syntax), options: &self.options, problem: None };
+        let mut reading = Reading {
+            lexer: Lexer::new(record, self.options.syntax),
+            options: &self.options,
+            is_file: self.is_file,
+            problem: None,
+        };
         if reading.lexer.is_at_end() {
             if !self.is_file {
                 self.rows.push_null();
@@ -70,7 +74,7 @@ impl RecordParser for JsonParser {
             return Ok(None);
         }
         let first_row = self.rows.len();
-        let is_usable = match reading.root(&self.root, &mut self.rows, self.is_file) {
+        let is_usable = match reading.root(&self.root, &mut self.rows) {
             Ok(is_usable) => is_usable,
             Err(Stop::Failure(error)) => return Err(error),
             Err(Stop::Syntax(Invalid(at))) => {
@@ -111,12 +115,14 @@ impl From<Invalid> for Stop {
 struct Reading<'a> {
     lexer: Lexer<'a>,
     options: &'a JsonOptions,
+    /// A value that is read as a STRING keeps its spelling only in a file.
+    is_file: bool,
     problem: Option<Problem>,
 }
 
 impl Reading<'_> {
     /// Returns whether what was pushed is worth keeping.
-    fn root(&mut self, target: &Target, rows: &mut Builder, is_file: bool) -> Result<bool, Stop> {
+    fn root(&mut self, target: &Target, rows: &mut Builder) -> Result<bool, Stop> {
         match (self.lexer.clone().value()?, &target.data_type) {
             (_, DataType::Struct(_)) if let Some(name) = &self.options.variant_column => {
                 if let Some(at) = target.positions.get(name.as_str()) {
@@ -126,7 +132,7 @@ impl Reading<'_> {
                 Ok(true)
             }
             (Token::Null, DataType::Variant) => Ok(false),
-            (Token::Array, DataType::Struct(_)) if is_file => {
+            (Token::Array, DataType::Struct(_)) if self.is_file => {
                 self.lexer.value()?;
                 self.items(target, rows)
             }
@@ -164,6 +170,12 @@ impl Reading<'_> {
             (Token::Object, DataType::Map(..)) => deep(|| self.entries(&target.parts[0], column))?,
             (Token::Array, DataType::Array(..)) => {
                 deep(|| self.items(&target.parts[0], &mut column.children()[0])).inspect(|_| column.close())?
+            }
+            (Token::Object | Token::Array | Token::Real(_), DataType::String(_)) if !self.is_file => {
+                let mut compact = String::new();
+                self.lexer.copy(&token, &mut compact)?;
+                column.push_text(&compact);
+                true
             }
             _ => {
                 self.lexer.skip(&token)?;

@@ -7,7 +7,7 @@ use super::collation_of;
 use crate::{cast, mismatch};
 
 /// The functions that bring their string parameters to one collation. The others follow their first string alone.
-const UNIFYING: &str = "array_join btrim concat_ws contains endswith find_in_set instr jaro_winkler_similarity levenshtein \
+const UNIFYING: &str = "array_join concat_ws contains endswith find_in_set instr jaro_winkler_similarity levenshtein \
     locate lpad ltrim mask overlay regexp_replace replace rpad rtrim split_part startswith str_to_map substring_index \
     to_number translate trim try_to_number";
 
