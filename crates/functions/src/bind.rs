@@ -26,8 +26,20 @@ const TAKE_NULL_TREATMENT: &[&str] = &[
 const TAKE_WITHIN_GROUP: &[&str] = &["listagg", "string_agg", "mode", "percentile_cont", "percentile_disc"];
 
 /// The starts of the names of the functions that Spark lets one call with `name => value`.
-const TAKE_NAMED_ARGUMENTS: &[&str] =
-    &["mask", "count_min_sketch", "explode", "posexplode", "inline", "variant_explode", "tuple_"];
+const TAKE_NAMED_ARGUMENTS: &[&str] = &[
+    "count_min_sketch",
+    "counter_diff",
+    "explode",
+    "inline",
+    "mask",
+    "posexplode",
+    "try_variant_set",
+    "tuple_sketch_agg",
+    "tuple_union",
+    "variant_explode",
+    "variant_set",
+    "variant_strip_nulls",
+];
 
 /// Binds a built-in function by name.
 pub fn call(name: &str, args: impl Into<Vec<Expr>>, settings: &Settings) -> Result<Expr> {

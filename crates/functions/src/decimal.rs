@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::{Decimal128Type, Int64Type};
 use firesteel_plan::function::ScalarKernel;
-use firesteel_plan::text::write_decimal;
+use firesteel_plan::text::{write_decimal, write_double};
 use firesteel_plan::types::Layout;
 use firesteel_plan::{DataType, Error, error};
 
@@ -208,7 +208,7 @@ impl<'a> DecimalText<'a> {
     }
 }
 
-/// The shortest decimal that reads back as the finite `value`, times `10^scale` and rounded.
+/// The decimal that the finite `value` prints as, times `10^scale` and rounded.
 pub fn scale_double(value: f64, scale: i32, rounding: Rounding) -> Option<i128> {
     if (0..=18).contains(&scale) && matches!(rounding, Rounding::HalfUp | Rounding::HalfEven) {
         // Far from a tie, the product's own rounding error cannot change the answer.
@@ -217,6 +217,11 @@ pub fn scale_double(value: f64, scale: i32, rounding: Rounding) -> Option<i128> 
         if product.abs() < 1e12 && (product - nearest as f64).abs() < 0.499 {
             return Some(nearest.into());
         }
+    }
+    if value.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64 {
+        let mut text = String::new();
+        write_double(&mut text, value);
+        return DecimalText::parse(&text)?.scaled(scale, rounding);
     }
     DecimalText::parse(ryu::Buffer::new().format(value))?.scaled(scale, rounding)
 }

@@ -65,7 +65,8 @@ macro_rules! with_native {
 
 pub(crate) use with_native;
 
-/// Runs `work`, compiled for the widest vector instructions that this processor has.
+/// Runs `work`, compiled for the widest vector instructions that this processor has. With AVX2, comparing
+/// 64-bit values is four times as fast as with the baseline SSE2.
 #[inline(always)]
 fn widest<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
@@ -163,14 +164,10 @@ pub fn binary<A: Native, B: Native, R: Native>(
     finish(values, valid_rows(args, rows), any_doubt.then_some(&review))
 }
 
-/// One bit for each of at most 64 answers. Going through bytes lets the tests run as vector instructions.
+/// One bit for each of at most 64 answers.
 #[inline(always)]
 fn pack(answers: impl Iterator<Item = bool>) -> u64 {
-    const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
-    let mut bytes = [0u8; 64];
-    bytes.iter_mut().zip(answers).for_each(|(byte, answer)| *byte = answer.into());
-    let octets = bytes.as_chunks::<8>().0.iter().map(|eight| u64::from_le_bytes(*eight).wrapping_mul(GATHER_LOW_BITS));
-    octets.enumerate().fold(0, |word, (at, octet)| word | octet >> 56 << (8 * at))
+    answers.enumerate().fold(0, |word, (at, answer)| word | u64::from(answer) << at)
 }
 
 /// Whether `test` holds for each value.

@@ -92,7 +92,7 @@ fn aggregate_frame(call: &Expr, written: Option<Frame>, order: &[SortKey]) -> Re
             windowExpr = call.quoted()
         );
     }
-    let sorts_its_input = !function.order.is_empty() || function.name == "median";
+    let sorts_its_input = (!function.order.is_empty() && function.name != "mode") || function.name == "median";
     if sorts_its_input && (!order.is_empty() || frame != WHOLE_PARTITION) {
         fail!(
             Analysis,

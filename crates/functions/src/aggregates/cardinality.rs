@@ -1,11 +1,11 @@
 //! `approx_count_distinct`: HyperLogLog++ with Spark's hash and registers, so that the estimates are the same.
 
-use std::hash::{BuildHasherDefault, Hasher};
+use std::sync::LazyLock;
 
 use arrow::array::ArrayRef;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, Style, param};
-use firesteel_plan::{Callee, DataType, Error, Expr, Function, Result, fail};
-use hyperloglogplus::{HyperLogLog, HyperLogLogPlus};
+use firesteel_plan::{Callee, DataType, Expr, Function, Result, fail};
+use itertools::Itertools;
 
 use super::summary::{States, Summary, summarize};
 use crate::misc::hash::{SEED, XxHash, mixer};
@@ -19,6 +19,11 @@ const MOST_PRECISION: u32 = 30;
 /// For each precision from the least, the count up to which linear counting is the better estimate (Heule et al.).
 const LINEAR_UP_TO: [u32; 15] =
     [10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120_000, 350_000];
+
+static BIASES: LazyLock<Vec<Vec<(f64, f64)>>> = LazyLock::new(|| {
+    let lines = include_str!("cardinality_bias.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.map(|line| line.split(' ').filter_map(|number| number.parse().ok()).tuples().collect()).collect()
+});
 
 pub static FUNCTIONS: &[Function] = &[Function {
     names: &["approx_count_distinct"],
@@ -37,7 +42,7 @@ pub static FUNCTIONS: &[Function] = &[Function {
         ("approx_count_distinct(id % 100) FROM range(2000)", "103"),
         ("approx_count_distinct(id % 500) FROM range(2000)", "484"),
         ("approx_count_distinct(id % 1000) FROM range(2000)", "1026"),
-        ("approx_count_distinct(id) FROM range(2000)", "1947"),
+        ("approx_count_distinct(id % 60, 0.2) FROM range(2000)", "67"),
         ("approx_count_distinct(id) FROM range(100000)", "95546"),
     ],
     kernel: Kernel::Aggregate(|call| {
@@ -103,7 +108,7 @@ impl Summary for Cardinality {
     }
 
     fn finish(&self, states: Vec<Vec<u8>>) -> Result<ArrayRef> {
-        rows::collect(states.len(), None, |group| Ok(self.estimate(&states[group])?.round() as i64))
+        rows::collect(states.len(), None, |group| Ok(self.estimate(&states[group]).round() as i64))
     }
 
     fn size(&self, registers: &Vec<u8>) -> usize {
@@ -112,46 +117,26 @@ impl Summary for Cardinality {
 }
 
 impl Cardinality {
-    fn estimate(&self, registers: &[u8]) -> Result<f64> {
+    fn estimate(&self, registers: &[u8]) -> f64 {
         let (count, empty) = (registers.len() as f64, registers.iter().filter(|register| **register == 0).count());
         let linear = count * (count / empty as f64).ln();
         let linear_limit = LINEAR_UP_TO.get((self.precision - LEAST_PRECISION) as usize);
         if linear <= linear_limit.map_or(2.5 * count, |limit| f64::from(*limit)) {
-            return Ok(linear);
+            return linear;
         }
         let alpha = [0.673, 0.697, 0.709].get((self.precision - LEAST_PRECISION) as usize).copied();
         let alpha = alpha.unwrap_or(0.7213 / (1.0 + 1.079 / count));
         let raw = alpha * count * count / registers.iter().map(|place| 0.5f64.powi((*place).into())).sum::<f64>();
-        if raw >= 5.0 * count || linear_limit.is_none() { Ok(raw) } else { self.without_bias(registers) }
-    }
-
-    /// The correction comes from the paper's measured tables, which the library holds. It is given hashes that set
-    /// the same registers, several for each, so that it leaves its sparse form.
-    fn without_bias(&self, registers: &[u8]) -> Result<f64> {
-        let mut sketch = HyperLogLogPlus::<u64, _>::new(self.precision as u8, BuildHasherDefault::<Verbatim>::new())
-            .map_err(Error::internal)?;
-        for (index, place) in (0u64..).zip(registers).filter(|(_, place)| **place > 0) {
-            for tail in 0b100..=0b111u64 {
-                sketch.insert(
-                    &(index << (64 - self.precision)
-                        | (tail << 61).unbounded_shr(self.precision + u32::from(*place) - 1)),
-                );
-            }
+        match BIASES.get((self.precision - LEAST_PRECISION) as usize) {
+            Some(measured) if raw < 5.0 * count => raw - bias(measured, raw),
+            _ => raw,
         }
-        Ok(sketch.count())
     }
 }
 
-/// Takes a number as its own hash.
-#[derive(Default)]
-struct Verbatim(u64);
-
-impl Hasher for Verbatim {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
+/// The mean bias of the measurements nearest to a raw estimate.
+fn bias(measured: &[(f64, f64)], raw: f64) -> f64 {
+    const NEIGHBOURS: usize = 6;
+    let nearest = measured.iter().k_smallest_by(NEIGHBOURS, |a, b| (a.0 - raw).abs().total_cmp(&(b.0 - raw).abs()));
+    nearest.map(|(_, bias)| bias).sum::<f64>() / NEIGHBOURS as f64
 }

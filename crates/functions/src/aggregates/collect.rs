@@ -164,6 +164,7 @@ pub fn hash_codes(values: &ArrayRef, data_type: &DataType) -> Option<Vec<u32>> {
         DataType::Long | DataType::Timestamp => {
             each::<i64>(values, |value| i32::try_from(value).map_or(halves(value as u64), i32::cast_unsigned))
         }
+        DataType::Float => each::<f32>(values, f32::to_bits),
         DataType::Double => each::<f64>(values, |value| halves(value.to_bits())),
         DataType::String(_) => each::<&[u8]>(values, |text| Murmur3::bytes(text, SEED.into())),
         _ => None,
@@ -193,6 +194,17 @@ fn coerce_listagg(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
             funcName = mismatch::function_name(callee),
             funcArg = args[0].quoted(),
             orderingExpr = args[2..].iter().map(Expr::quoted).join(", "),
+        );
+    }
+    let prints_ambiguously = uncast.data_type().is_floating() || *uncast.data_type() == DataType::Timestamp;
+    if callee.distinct && prints_ambiguously && args.get(2) == Some(uncast) {
+        fail!(
+            Analysis,
+            "INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT_UNSAFE_CAST",
+            "With DISTINCT, {funcName} cannot order by {inputType}, whose values do not map one to one to {castType}.",
+            funcName = mismatch::function_name(callee),
+            inputType = uncast.data_type().quoted(),
+            castType = value.quoted(),
         );
     }
     match args[2..].iter().find(|key| !key.data_type().is_orderable()) {

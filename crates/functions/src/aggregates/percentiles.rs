@@ -13,7 +13,7 @@ use super::summary::{doubles, from_doubles};
 use crate::vectorized::Native;
 use crate::{cast, coercion, eval, mismatch};
 
-const MEASURE: Accepts = Accepts::OneOf(&[Accepts::Numeric, Accepts::YearMonth, Accepts::DayTime]);
+const MEASURE: Accepts = Accepts::OneOf(&[Accepts::Numeric, Accepts::YearMonth, Accepts::DayTime, Accepts::Time]);
 
 pub const PERCENTAGE: Param =
     param("percentage", Accepts::OneOf(&[Accepts::Double, Accepts::ArrayOf(&Accepts::Double)])).constant();
@@ -121,6 +121,9 @@ pub fn check_percentages(callee: &Callee, args: Vec<Expr>, position: usize) -> R
     if constant.as_ref().is_some_and(Value::is_null) {
         return Err(mismatch::unexpected_null(callee, &args, "percentage"));
     }
+    if let DataType::Array(_, true) = args[position].data_type() {
+        return Err(mismatch::unexpected_type(callee, &args, position, "\"ARRAY<DOUBLE>\""));
+    }
     let all = percentages(constant.as_ref());
     if all.iter().any(|percentage| !(0.0..=1.0).contains(percentage)) {
         let shown = all.iter().map(|percentage| format!("{percentage:?}D")).join(",");
@@ -149,6 +152,7 @@ fn exact_type(measure: &DataType) -> DataType {
     match measure {
         DataType::YearMonth(..) => DataType::YEAR_TO_MONTH,
         DataType::DayTime(..) => DataType::DAY_TO_SECOND,
+        DataType::Time(_) => measure.clone(),
         _ => DataType::Double,
     }
 }
@@ -205,7 +209,7 @@ impl Exact {
 
 impl Gathering for Exact {
     fn select(&self, args: &[ArrayRef], groups: &[u32]) -> Result<Rows> {
-        let values = crate::order::normalize(&doubles(&args[self.input.0], &self.input.1)?, &DataType::Double)?;
+        let values = doubles(&args[self.input.0], &self.input.1)?;
         let Some(frequency) = &self.frequency else { return counted(&[values], groups).without_nulls_in(0) };
         let rows = Rows::new(vec![values, args[2].clone()], groups).without_nulls_in(0)?.without_nulls_in(1)?;
         if let Some(negative) = i64::slice(&rows.batch.columns[1]).iter().find(|weight| **weight < 0) {

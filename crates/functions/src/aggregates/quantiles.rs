@@ -139,7 +139,7 @@ impl Summary for Quantiles {
     }
 
     fn update(&self, args: &[ArrayRef], states: States<Samples>) -> Result<()> {
-        let array = crate::order::normalize(&doubles(&args[0], &self.input_type)?, &DataType::Double)?;
+        let array = doubles(&args[0], &self.input_type)?;
         let values = f64::slice(&array);
         states.each(&array, |state, row| {
             state.waiting.push(values[row]);

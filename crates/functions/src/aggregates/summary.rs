@@ -106,13 +106,14 @@ impl<S: Summary> Accumulator for Summaries<S> {
     }
 }
 
-/// Numbers as doubles. A date, time or interval counts as the number that stores it.
+/// Numbers as doubles, with the one NaN that sorts last. A date, time or interval counts as the number that stores it.
 pub fn doubles(values: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
     if let DataType::Decimal(..) = data_type {
         let mut kernel = Conversion::new(data_type, &DataType::Double, &Settings::default()).kernel()?;
         return kernel(&[values.clone().into()], values.len());
     }
-    Ok(arrow::compute::cast(values, &ArrowType::Float64)?)
+    let doubles = arrow::compute::cast(values, &ArrowType::Float64)?;
+    total(&doubles.into(), values.len(), |value: f64| if value.is_nan() { f64::NAN } else { value })
 }
 
 /// The reverse of [`doubles`]. A whole number loses its fraction.

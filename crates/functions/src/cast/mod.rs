@@ -162,7 +162,7 @@ fn forbidden(from: &DataType, to: &DataType, mode: CastMode) -> Error {
     };
     let use_function = |name: &str| refusal("WITH_FUNC", &format!(" Use {name}.")).with("functionNames", name);
     match (from, to) {
-        (_, DataType::Date) if from.is_numeric() => use_function("`DATE_FROM_UNIX_DATE`"),
+        (_, DataType::Date) if from.is_numeric() && mode != CastMode::Legacy => use_function("`DATE_FROM_UNIX_DATE`"),
         (DataType::Date, _) if to.is_numeric() => use_function("`UNIX_DATE`"),
         _ if mode == CastMode::Ansi && rules::is_allowed(from, to, CastMode::Legacy) => {
             refusal("WITH_CONF", " It can be with ANSI mode off.")

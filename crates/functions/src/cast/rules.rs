@@ -67,7 +67,7 @@ pub fn is_variant_content(data_type: &DataType, allows_objects: bool) -> bool {
         Array(element, _) => is_variant_content(element, allows_objects),
         Map(key, value, _) => allows_objects && key.is_string() && is_variant_content(value, true),
         Struct(fields) => allows_objects && fields.iter().all(|field| is_variant_content(&field.data_type, true)),
-        Boolean | Binary | Variant => true,
+        Boolean | Binary | Variant | Time(_) => true,
         other => other.is_numeric() || other.is_string() || has_date(other),
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use firesteel_plan::expr::CastMode;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, param};
-use firesteel_plan::text::{write_decimal, write_double, write_float};
+use firesteel_plan::text::{write_decimal, write_double, write_float, write_java_decimal};
 use firesteel_plan::{DataType, Function, Result, deep};
 use itertools::Itertools;
 
@@ -165,16 +165,4 @@ fn push_item(out: &mut String, separator: &str, texts: &StringViewArray, at: usi
         out.push(' ');
     }
     out.push_str(if texts.is_valid(at) { texts.value(at) } else { null });
-}
-
-/// Plain notation, except below 1E-6.
-fn write_java_decimal(out: &mut String, unscaled: i128, scale: u8) {
-    let later_digits = unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as u8;
-    match i32::from(later_digits) - i32::from(scale) {
-        -6.. => write_decimal(out, unscaled, scale),
-        exponent => {
-            write_decimal(out, unscaled, later_digits);
-            _ = write!(out, "E{exponent}");
-        }
-    }
 }

@@ -135,29 +135,27 @@ fn compile_call(expr: &Expr, call: Call, scope: &Scope) -> Result<Box<dyn Progra
     let args: Vec<Expr> = folded.iter().zip(call.args).map(|(new, old)| new.as_ref().unwrap_or(old).clone()).collect();
     let prepared = match call.function.kernel {
         Kernel::Lazy(prepare) => prepare(&Call { args: &args, ..call }, scope),
-        Kernel::Scalar(prepare) => match folded.into_iter().enumerate().find_map(|(at, arg)| Some((at, arg.err()?))) {
-            // The arguments before the one that fails may be NULL, and then it is never looked at.
-            Some((position, error)) => {
-                let mut programs = compile_all(&args[..position], scope)?;
-                programs.push(failing(error, args[position].data_type()));
-                let nulls = call.data_type.to_arrow();
-                let kernel = Box::new(move |_: &[Vector], rows| Ok(arrow::array::new_null_array(&nulls, rows)));
-                Ok(Box::new(Apply::new(expr, programs, kernel)) as Box<dyn Program>)
-            }
-            None => prepare(&Call { args: &args, ..call })
-                .and_then(|kernel| Ok(Box::new(Apply::new(expr, compile_all(&args, scope)?, kernel)) as _)),
-        },
+        Kernel::Scalar(prepare) => {
+            // A constant that fails lets through only the rows that another argument makes NULL.
+            let kernel = match folded.iter().any(Result::is_err) {
+                true => Conversion::new(&DataType::Null, call.data_type, &call.settings).kernel(),
+                false => prepare(&Call { args: &args, ..call }),
+            };
+            let programs = folded.into_iter().zip(&args).map(|(folded, arg)| match folded {
+                Ok(arg) => compile(&arg, scope),
+                Err(error) => Ok(failing(error, arg.data_type())),
+            });
+            let programs = programs.collect::<Result<_>>()?;
+            kernel.map(|kernel| Box::new(Apply::new(expr, programs, kernel)) as _)
+        }
         _ => return Err(Error::internal(format_args!("{expr} is not a scalar call."))),
     };
     Ok(prepared.unwrap_or_else(|error| failing(error, call.data_type)))
 }
 
-fn compile_all(exprs: &[Expr], scope: &Scope) -> Result<Vec<Box<dyn Program>>> {
-    exprs.iter().map(|expr| compile(expr, scope)).collect()
-}
-
 fn apply(expr: &Expr, scope: &Scope, kernel: ScalarKernel) -> Result<Box<dyn Program>> {
-    Ok(Box::new(Apply::new(expr, compile_all(expr.args(), scope)?, kernel)))
+    let args = expr.args().iter().map(|arg| compile(arg, scope)).collect::<Result<_>>()?;
+    Ok(Box::new(Apply::new(expr, args, kernel)))
 }
 
 /// A kernel over evaluated arguments.
@@ -167,17 +165,24 @@ struct Apply {
     data_type: DataType,
     is_deterministic: bool,
     propagates_nulls: bool,
+    /// Whether `args` are held, and evaluated, from the last to the first.
+    is_backwards: bool,
 }
 
 impl Apply {
-    fn new(expr: &Expr, args: Vec<Box<dyn Program>>, kernel: ScalarKernel) -> Self {
+    fn new(expr: &Expr, mut args: Vec<Box<dyn Program>>, kernel: ScalarKernel) -> Self {
         let propagates_nulls = match expr.op() {
             Op::Call(callee) => callee.function.nulls.propagates(),
             Op::Compare(comparison) => *comparison != Comparison::NullSafeEqual,
             _ => false,
         };
         let (data_type, is_deterministic) = (expr.data_type().clone(), expr.is_deterministic());
-        Self { args, kernel, data_type, is_deterministic, propagates_nulls }
+        // Spark looks at a divisor first.
+        let is_backwards = ["/", "%", "div", "pmod"].iter().any(|name| expr.args_of(name).is_some());
+        if is_backwards {
+            args.reverse();
+        }
+        Self { args, kernel, data_type, is_deterministic, propagates_nulls, is_backwards }
     }
 
     fn evaluate_args(&mut self, batch: &Batch) -> Result<Vec<Vector>> {
@@ -190,6 +195,9 @@ impl Apply {
                 branch::scatter(&present, valid.inner()).map(Vector::from)
             });
             values.push(value?);
+        }
+        if self.is_backwards {
+            values.reverse();
         }
         Ok(values)
     }

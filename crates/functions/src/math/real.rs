@@ -54,9 +54,9 @@ pub static FUNCTIONS: &[Function] = &[
     real!("asin", libm::asin, "The inverse sine, in radians.", "1" => "1.5707963267948966"),
     real!("acos", libm::acos, "The inverse cosine, in radians.", "1" => "0.0"),
     real!("atan", libm::atan, "The inverse tangent, in radians.", "1" => "0.7853981633974483"),
-    real!("sinh", libm::sinh, "The hyperbolic sine.", "1" => "1.1752011936438014"),
-    real!("cosh", libm::cosh, "The hyperbolic cosine.", "1" => "1.543080634815244"),
-    real!("tanh", libm::tanh, "The hyperbolic tangent.", "1" => "0.7615941559557649"),
+    real!("sinh", sinh, "The hyperbolic sine.", "1" => "1.1752011936438014"),
+    real!("cosh", cosh, "The hyperbolic cosine.", "1" => "1.543080634815244"),
+    real!("tanh", tanh, "The hyperbolic tangent.", "0.3" => "0.2913126124515909"),
     real!("asinh", libm::asinh, "The inverse hyperbolic sine.", "1" => "0.881373587019543"),
     real!("acosh", |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, "The inverse hyperbolic cosine.", "0.5" => "NaN"),
     real!("atanh", |x: f64| (libm::log1p(x) - libm::log1p(-x)) / 2.0, "The inverse hyperbolic tangent.", "0.3" => "0.3095196042031117"),
@@ -184,6 +184,30 @@ pub static FUNCTIONS: &[Function] = &[
 /// Spark shows a function's own name in upper case, and its alias as written.
 pub fn upper_unless(alias: &str, call: &Callee, args: &[String]) -> String {
     format!("{}({})", if call.name == alias { alias.to_owned() } else { call.name.to_uppercase() }, args.join(", "))
+}
+
+/// Beyond this, `exp(-x)` adds nothing to `exp(x)`.
+const ONE_SIDED: f64 = 22.0;
+
+// In these three, `libm` changes formula at other points than Java does, which shows in the last digit.
+fn sinh(x: f64) -> f64 {
+    if (ONE_SIDED..709.0).contains(&x.abs()) { (0.5 * libm::exp(x.abs())).copysign(x) } else { libm::sinh(x) }
+}
+
+fn cosh(x: f64) -> f64 {
+    if !(LN_2 / 2.0..ONE_SIDED).contains(&x.abs()) {
+        return libm::cosh(x);
+    }
+    let growth = libm::exp(x.abs());
+    0.5 * growth + 0.5 / growth
+}
+
+fn tanh(x: f64) -> f64 {
+    if x.abs() >= 1.0 {
+        return libm::tanh(x);
+    }
+    let decay = libm::expm1(-2.0 * x.abs());
+    (decay / (decay + 2.0)).copysign(x)
 }
 
 fn same_measure(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {

@@ -88,7 +88,7 @@ pub const DIVIDE: Function = Function {
     coerce: Some(|callee, args| {
         let mut args = promote(callee, args);
         let is_number = |arg: &Expr| arg.data_type().is_numeric() || *arg.data_type() == DataType::Null;
-        if args.iter().all(is_number) && !args.iter().any(operands::is_decimal) {
+        if args.iter().all(is_number) && !operands::is_decimal(&args[0]) {
             args = coercion::cast_all(args, &DataType::Double, &callee.settings);
         }
         operands::unify(callee, args, &Accepts::OneOf(&[Accepts::Double, Accepts::Decimal]))

@@ -94,10 +94,10 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["bit_count"],
         params: &[param("expr", Accepts::Exactly(&Accepts::OneOf(&[Accepts::Integral, Accepts::Boolean])))],
         returns: Returns::Type(&DataType::Int),
-        doc: "How many bits are set.",
-        examples: &[("bit_count(7)", "3"), ("bit_count(-1L)", "64")],
+        doc: "How many bits are set, in the value as a BIGINT.",
+        examples: &[("bit_count(7)", "3"), ("bit_count(-1)", "64")],
         kernel: Kernel::Scalar(|call| {
-            with_native!(call.arg_type(0), T in integers => rows::map(|x: T| Ok(x.count_ones() as i32)), else {
+            with_native!(call.arg_type(0), T in integers => rows::map(|x: T| Ok(Into::<i64>::into(x).count_ones() as i32)), else {
                 rows::map(|flag: bool| Ok(i32::from(flag)))
             })
         }),

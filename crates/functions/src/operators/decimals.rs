@@ -9,7 +9,7 @@ use firesteel_plan::types::Layout;
 use firesteel_plan::{Call, DataType, Result, Settings};
 
 use super::arithmetic::{OnFailure, Operator};
-use super::numbers::{by_zero, overflow};
+use super::numbers::by_zero;
 use crate::decimal::{self, Rounding, power_of_ten};
 use crate::vectorized::{Native, binary, with_native};
 
@@ -110,11 +110,8 @@ impl Operation {
         }
         let exact = self.compute::<i128>(a, b).map(i256::from_i128).or_else(|| self.compute::<i256>(a, b));
         match exact.and_then(i256::to_i128) {
-            Some(whole) if self.operator == Operator::Quotient && i64::try_from(whole).is_ok() => Ok(Some(whole)),
-            _ if self.operator == Operator::Quotient => match exact {
-                Some(whole) if self.on_failure == OnFailure::Wrap => Ok(Some(whole.as_i128())),
-                _ => self.on_failure.fail(|| overflow("Overflow in integral divide", Some("try_divide"))),
-            },
+            // Spark keeps the low bits of a quotient that is too large, even in ANSI mode.
+            _ if self.operator == Operator::Quotient => Ok(exact.map(i256::as_i128)),
             Some(result) if decimal::fits(result, self.precision) => Ok(Some(result)),
             _ => self.on_failure.fail(|| {
                 let shown = exact.map_or_else(|| "The result".to_owned(), |exact| with_point(exact, self.scale));

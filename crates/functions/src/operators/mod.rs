@@ -27,17 +27,25 @@ pub static FAMILY: crate::Family = &[
 
 const OPERANDS: &[Param] = &[param("left", Accepts::Any), param("right", Accepts::Any)];
 
+/// The largest expression to write out several times. Nested copies would otherwise double at every level.
+const MOST_COPIED: usize = 24;
+
 /// The expression that `body` builds from `value`, which it may use several times.
 fn with_shared(value: &Expr, settings: &Settings, body: impl FnOnce(Expr) -> Result<Expr>) -> Result<Expr> {
     let shared = Column::fresh("shared", value.data_type().clone(), value.nullable());
     let body = body(shared.expr())?;
-    if value.is_deterministic() {
+    let mut nodes = 0;
+    value.visit(&mut |_| {
+        nodes += 1;
+        nodes <= MOST_COPIED
+    });
+    if value.is_deterministic() && nodes <= MOST_COPIED {
         return Ok(body.substitute(&[(shared.id, value.clone())].into_iter().collect()));
     }
     bind::call("$let", [value.clone(), Expr::lambda(vec![shared], body)], settings)
 }
 
-/// Evaluates `value` once, for a `body` that must see the same random draw each time it looks.
+/// Evaluates `value` once, for a `body` that uses it several times.
 const LET: Function = Function {
     names: &["$let"],
     params: &[param("value", Accepts::Any), param("body", Accepts::Lambda)],

@@ -3,7 +3,6 @@
 mod aes;
 mod building;
 mod case;
-mod char_varchar;
 mod charsets;
 mod collation;
 mod digests;
@@ -29,7 +28,6 @@ pub static FAMILY: crate::Family = &[
     aes::FUNCTIONS,
     building::FUNCTIONS,
     case::FUNCTIONS,
-    char_varchar::FUNCTIONS,
     charsets::FUNCTIONS,
     collation::FUNCTIONS,
     digests::FUNCTIONS,

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
 use arrow::compute::take;
-use firesteel_plan::function::{Accepts, Kernel, Nulls, Returns, WindowKernel, WindowRows, param};
+use firesteel_plan::function::{Accepts, Kernel, Nulls, WindowKernel, WindowRows, param};
 use firesteel_plan::library::{Scope, Task};
 use firesteel_plan::text::literal_in_plan;
 use firesteel_plan::{Batch, Call, Column, DataType, Expr, Function, Result, Value, fail};
@@ -17,9 +17,6 @@ pub static FUNCTIONS: &[Function] = &[Function {
         param("value", Accepts::Exactly(&Accepts::Numeric)),
         param("start_time", Accepts::AnyTimestamp).optional(),
     ],
-    returns: Returns::With(|callee, args| {
-        Ok(bind::call("-", [args[0].clone(), args[0].clone()], &callee.settings)?.data_type().clone())
-    }),
     nulls: Nulls::Maybe,
     doc: "How much a counter rose since the last row that had a value. It is NULL after a reset, which is a fall in \
           the counter or a rise in `start_time`.",
@@ -32,6 +29,7 @@ fn kernel(call: &Call) -> Result<WindowKernel> {
     let types: Vec<DataType> = call.args.iter().map(|arg| arg.data_type().clone()).collect();
     let sides = ["current", "previous"].map(|name| Column::fresh(name, types[0].clone(), true));
     let difference = bind::call("-", sides.each_ref().map(Column::expr), &call.settings)?;
+    let difference = crate::cast::implicit(difference, call.data_type, &call.settings);
     let mut subtract = eval::compile(&difference, &Scope { columns: &sides.map(|side| side.id), task: Task::now() })?;
     let zero = eval::evaluate(&crate::cast::implicit(Expr::of(0), &types[0], &call.settings), Task::now())?;
     let (zero, zone) = (zero.to_array(&types[0]), call.settings.time_zone().clone());

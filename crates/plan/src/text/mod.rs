@@ -13,7 +13,7 @@ use itertools::Itertools;
 pub use datetime::{
     write_calendar_interval, write_date, write_interval, write_local_timestamp, write_time, write_timestamp,
 };
-pub use number::{write_decimal, write_double, write_float};
+pub use number::{write_decimal, write_double, write_float, write_java_decimal};
 pub use parse_datetime::{
     SpecialDatetime, TimestampParts, fraction_nanos, now_micros, parse_date, parse_local_timestamp, parse_time,
     parse_timestamp, trim_blanks,
@@ -125,6 +125,11 @@ pub fn literal_in_plan(value: &Value, data_type: &DataType, zone: &TimeZone) -> 
     match (value, data_type) {
         (Value::Null, _) => "null".to_owned(),
         (Value::Bytes(bytes), _) => format!("0x{}", hex(bytes)),
+        (Value::Decimal(unscaled), DataType::Decimal(_, scale)) => {
+            let mut text = String::new();
+            write_java_decimal(&mut text, *unscaled, *scale);
+            text
+        }
         (Value::List(entries), DataType::Map(key, value, _)) => format!(
             "map(keys: {}, values: {})",
             list(&mut entries.iter().map(|entry| (&entry.items()[0], &**key))),
