@@ -1,0 +1,4 @@
+//! Tests of the whole engine through its Rust interface.
+
+mod examples;
+mod ideas;
