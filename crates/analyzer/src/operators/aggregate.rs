@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use firesteel_plan::expr::Features;
+use firesteel_plan::expr::{Features, SubqueryKind};
 use firesteel_plan::{DataType, Expr, Named, Result, fail};
 use firesteel_syntax::{Kind, Term};
 
 use super::grouping_sets::GroupingSets;
 use super::project::SelectList;
 use crate::Analyzer;
-use crate::checks::{aggregates_in, check_row_wise};
+use crate::checks::{aggregates_in, check_row_wise, unsupported_subquery};
+use crate::equivalence::equivalent;
 use crate::resolved::Resolved;
 use crate::scope::Scope;
 use crate::terms::{builtin_name, is_star};
@@ -41,6 +42,10 @@ impl Analyzer<'_> {
             (self.group_keys(grouping, &list, &scope)?, None)
         };
         keys.iter().try_for_each(|key| check_key(key, &list))?;
+        let is_scalar_subquery = |term: &Term| matches!(term.kind(), Kind::Subquery(SubqueryKind::Scalar, _));
+        if terms.iter().chain(grouping).flat_map(Term::walk).any(is_scalar_subquery) {
+            check_scalar_subqueries(&keys, &list)?;
+        }
         self.finish_aggregation(keys, sets, list, &scope, input)
     }
 
@@ -162,4 +167,29 @@ fn check_key(key: &Expr, list: &SelectList) -> Result<()> {
         );
     }
     check_row_wise("Aggregate", key)
+}
+
+/// Spark wants a correlated scalar subquery outside aggregate calls to be both selected and grouped by.
+fn check_scalar_subqueries(keys: &[Expr], list: &SelectList) -> Result<()> {
+    let is_correlated = |expr: &Expr| {
+        expr.as_subquery().is_some_and(|(it, ..)| it.kind == SubqueryKind::Scalar && !it.params.is_empty())
+    };
+    let selects = |key: &Expr| list.items.iter().any(|item| item.expr.find(&|part| equivalent(part, key)).is_some());
+    if keys.iter().any(|key| is_correlated(key) && !selects(key)) {
+        let problem = "a correlated subquery in GROUP BY must also be selected";
+        return Err(unsupported_subquery("MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", problem));
+    }
+    let is_settled = |part: &Expr| part.is_aggregate() || keys.iter().any(|key| equivalent(key, part));
+    for item in list.items.iter().filter(|_| list.is_plain()) {
+        let rest = item.expr.replace(&mut |part| is_settled(part).then(|| Expr::null(DataType::Null)));
+        if let Some(subquery) = rest.find(&is_correlated) {
+            fail!(
+                Analysis,
+                "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
+                "The correlated subquery {sqlExpr} is neither grouped by nor aggregated.",
+                sqlExpr = subquery.quoted()
+            );
+        }
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! An aggregation, kept in parts so that HAVING and ORDER BY can add to what it computes.
 
 use firesteel_plan::expr::{ColumnMap, ColumnSet, Features};
-use firesteel_plan::{Column, Error, Expr, Named, Op, Plan, Result, error};
+use firesteel_plan::{Column, ColumnId, Error, Expr, Named, Op, Plan, Result, error};
 use foldhash::{HashMap, HashSet};
 
 use super::grouping_sets::Expansion;
@@ -33,11 +33,21 @@ pub struct Aggregation {
 pub(super) struct Keys {
     pub all: Vec<Expr>,
     exact: HashSet<Expr>,
+    /// The keys that could be written another way, by the least column that they read.
+    compound: HashMap<Option<ColumnId>, Vec<Expr>>,
+}
+
+fn least_column(expr: &Expr) -> Option<ColumnId> {
+    expr.columns().iter().map(|column| column.id).min()
 }
 
 impl Keys {
     pub fn new(all: Vec<Expr>) -> Self {
-        Self { exact: all.iter().cloned().collect(), all }
+        let mut compound = HashMap::<_, Vec<Expr>>::default();
+        for key in all.iter().filter(|key| !matches!(key.op(), Op::Column(_) | Op::Literal(_))) {
+            compound.entry(least_column(key)).or_default().push(key.clone());
+        }
+        Self { exact: all.iter().cloned().collect(), compound, all }
     }
 
     /// The key that `expr` is, perhaps written another way.
@@ -45,8 +55,10 @@ impl Keys {
         if self.exact.contains(expr) {
             return Some(expr);
         }
-        let is_leaf = matches!(expr.op(), Op::Column(_) | Op::Literal(_));
-        self.all.iter().take_while(|_| !is_leaf).find(|key| equivalent(key, expr))
+        if self.compound.is_empty() {
+            return None;
+        }
+        self.compound.get(&least_column(expr))?.iter().find(|key| equivalent(key, expr))
     }
 }
 
@@ -105,20 +117,6 @@ impl Analyzer<'_> {
                 let call = call.try_map_args(recurse);
                 Ok(expr.with_args([call].into_iter().chain(keys.iter().map(recurse)).collect::<Result<_>>()?))
             }
-            (Op::Subquery(subquery), _) => {
-                let is_scalar = subquery.kind == firesteel_plan::expr::SubqueryKind::Scalar;
-                expr.try_map_args(recurse).map_err(|error| {
-                    match is_scalar && error.condition == "MISSING_AGGREGATION" {
-                        true => error!(
-                            Analysis,
-                            "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
-                            "The correlated subquery {sqlExpr} is neither grouped by nor aggregated.",
-                            sqlExpr = expr.quoted()
-                        ),
-                        false => error,
-                    }
-                })
-            }
             _ => expr.try_map_args(recurse),
         }
     }
@@ -129,7 +127,7 @@ impl Analyzer<'_> {
             Some(expansion) => expansion.build(source),
             None => (source.clone(), aggregation.keys.all.clone()),
         };
-        let is_plain = !list.has(Features::WINDOW | Features::GENERATOR) && list.lateral.is_empty();
+        let is_plain = list.is_plain();
         let mut computed = Computed::new(self, &keys, if is_plain { list.items.clone() } else { Vec::new() });
         let upper = (!is_plain).then(|| list.map(&mut |expr| computed.reference(expr)));
         let condition = having.as_ref().map(|condition| computed.reference(condition));

@@ -50,6 +50,12 @@ impl Analyzer<'_> {
         let scope = Scope::over(input);
         let mut list = self.select_list(aliases, &scope)?;
         self.check_distinct_names(list.items.iter().map(|item| &item.column.name))?;
+        // Unlike `alias`, this does not pass on the metadata of a column.
+        for (item, term) in list.items.iter_mut().zip(aliases).filter(|(item, _)| item.is_alias()) {
+            if let Kind::Alias(alias) = term.kind() {
+                item.column.field.metadata.clone_from(&alias.metadata);
+            }
+        }
         let mut items = input.list();
         for added in std::mem::take(&mut list.items) {
             let same_name = |item: &Named| self.settings().same_name(&item.column.name, &added.column.name);

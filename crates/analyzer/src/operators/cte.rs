@@ -1,15 +1,18 @@
 //! WITH clauses.
 
+use std::rc::Rc;
+
 use firesteel_plan::expr::Features;
 use firesteel_plan::logical::CteId;
 use firesteel_plan::text::quote;
-use firesteel_plan::{Column, Node, Plan, Result, fail};
+use firesteel_plan::{Column, Error, Node, Plan, Result, fail};
 use firesteel_syntax::tree::Cte;
 use firesteel_syntax::{Ident, Query};
 
 use super::recursion::{Recursion, without_row_limit};
 use crate::Analyzer;
 use crate::resolved::Resolved;
+use crate::terms::Enclosing;
 
 const POLICY: &str = "spark.sql.legacy.ctePrecedencePolicy";
 
@@ -19,6 +22,8 @@ pub struct VisibleCte {
     pub(super) state: CteState,
     /// The context's nesting at its WITH.
     nesting: usize,
+    /// Whose columns it may be correlated with.
+    enclosing: Option<*const Enclosing>,
     is_used: bool,
     /// Whether a use lies beneath LIMIT ALL.
     is_unlimited: bool,
@@ -88,9 +93,17 @@ impl Analyzer<'_> {
                 config = format!("\"{POLICY}\"")
             );
         }
+        let enclosing = self.context.enclosing.as_ref().map(Rc::as_ptr);
         let (id, position) = (CteId::fresh(), self.context.ctes.len());
-        let visible =
-            |state| VisibleCte { name: cte.name.clone(), id, state, nesting, is_used: false, is_unlimited: false };
+        let visible = |state| VisibleCte {
+            name: cte.name.clone(),
+            id,
+            state,
+            nesting,
+            enclosing,
+            is_used: false,
+            is_unlimited: false,
+        };
         self.context.ctes.extend(recursive.then(|| visible(CteState::Recursing(Recursion::new(cte)))));
         let resolved = self.nested(&cte.query)?.without_repeats();
         self.context.ctes.truncate(position);
@@ -108,10 +121,13 @@ impl Analyzer<'_> {
         let is_legacy = self.settings().is(POLICY, "LEGACY");
         let found = self.ctes_named(name).min_by_key(|(_, cte)| is_legacy.then_some(cte.nesting));
         let Some((position, _)) = found else { return Ok(None) };
-        let VisibleCte { id, state, is_used, .. } = &mut self.context.ctes[position];
+        let VisibleCte { id, state, enclosing, is_used, .. } = &mut self.context.ctes[position];
         let resolved = match state {
             CteState::Recursing(recursion) => recursion.reference(*id)?,
             CteState::Defined(definition) if definition.plan.has(Features::OUTER) => {
+                if *enclosing != self.context.enclosing.as_ref().map(Rc::as_ptr) {
+                    return Err(Error::not_built("a correlated CTE that a further subquery uses"));
+                }
                 definition.replaced(definition.plan.with_fresh_ids())
             }
             CteState::Defined(definition) => {

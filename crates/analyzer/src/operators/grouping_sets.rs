@@ -60,7 +60,12 @@ impl Expansion {
     }
 
     pub fn grouping(&self) -> Vec<Expr> {
-        self.added().map(Column::expr).collect()
+        self.added().filter(|_| !self.is_grand_total()).map(Column::expr).collect()
+    }
+
+    /// `GROUPING SETS (())` is no grouping at all, and gives a row even for no input.
+    fn is_grand_total(&self) -> bool {
+        self.operands.is_empty() && self.sets.len() == 1
     }
 
     fn added(&self) -> impl Iterator<Item = &Column> {
@@ -69,6 +74,9 @@ impl Expansion {
 
     /// The expanded rows, and the keys to group them by.
     pub fn build(&self, source: &Plan) -> (Plan, Vec<Expr>) {
+        if self.is_grand_total() {
+            return (source.clone(), Vec::new());
+        }
         let passed = source.output();
         let projections = self.sets.iter().enumerate().map(|(position, set)| {
             let keys = self.operands.iter().enumerate().map(|(at, operand)| match set.contains(&at) {
@@ -163,7 +171,7 @@ impl Analyzer<'_> {
                     groupByColumns = quoted_list(&keys.all)
                 );
             }
-            return Ok(expansion.id.expr());
+            return Ok(if expansion.is_grand_total() { Expr::of(0i64) } else { expansion.id.expr() });
         }
         let [Some(at)] = positions[..] else {
             fail!(

@@ -1,6 +1,6 @@
 //! LIMIT, OFFSET and `tail`.
 
-use firesteel_plan::{DataType, Node, Result, fail};
+use firesteel_plan::{DataType, Node, Plan, Result, fail};
 use firesteel_syntax::Term;
 
 use crate::Analyzer;
@@ -23,7 +23,7 @@ impl Analyzer<'_> {
             ("DATA_TYPE", "is not an INT")
         } else {
             match self.evaluate(&expr)?.as_i64().map(u64::try_from) {
-                Some(Ok(rows)) => return Ok(input.passing(input.plan.then(node(rows)))),
+                Some(Ok(rows)) => return Ok(input.passing(check_total(input.plan.then(node(rows)))?)),
                 Some(Err(_)) => ("IS_NEGATIVE", "is negative"),
                 None => ("IS_NULL", "is NULL"),
             }
@@ -36,4 +36,20 @@ impl Analyzer<'_> {
             expr = expr.quoted()
         );
     }
+}
+
+/// Spark counts the skipped and the kept rows together in an INT.
+fn check_total(plan: Plan) -> Result<Plan> {
+    if let (Node::LocalLimit(limit), Node::Offset(offset)) = (plan.node(), plan.inputs()[0].node())
+        && i32::try_from(limit + offset).is_err()
+    {
+        fail!(
+            Analysis,
+            "SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT",
+            "LIMIT {limit} and OFFSET {offset} add up to more than an INT holds.",
+            limit = limit,
+            offset = offset
+        );
+    }
+    Ok(plan)
 }

@@ -30,6 +30,11 @@ impl SelectList {
         self.exprs().any(|expr| expr.has(features))
     }
 
+    /// Whether a single operator can compute it.
+    pub fn is_plain(&self) -> bool {
+        !self.has(Features::WINDOW | Features::GENERATOR) && self.lateral.is_empty()
+    }
+
     fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.items.iter().map(|item| &item.expr).chain(self.generators.iter().map(|generate| &generate.generator))
     }

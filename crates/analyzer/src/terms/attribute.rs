@@ -136,7 +136,7 @@ impl Analyzer<'_> {
 
     /// A column of the DataFrame with this plan id, or a metadata column.
     pub(super) fn frame_attribute(
-        &mut self,
+        &self,
         name: &[Ident],
         plan_id: Option<i64>,
         is_metadata: bool,
@@ -148,15 +148,7 @@ impl Analyzer<'_> {
             Reference::new(attribute, fields, false).note_need(scope);
             return self.fields(attribute.expr.clone(), fields);
         };
-        if let Some(expr) = self.frame_column(name, plan_id, is_metadata, scope)? {
-            return Ok(expr);
-        }
-        if let Some(enclosing) = self.context.enclosing.clone()
-            && let Some(expr) = self.frame_column(name, plan_id, is_metadata, &enclosing.scope)?
-        {
-            return Ok(self.correlate(&expr, &enclosing.scope));
-        }
-        Err(unknown_frame_column(name))
+        self.frame_column(name, plan_id, is_metadata, scope)?.ok_or_else(|| unknown_frame_column(name))
     }
 
     /// Of the uses of a DataFrame whose column still reaches `scope`, a direct input wins over the others.

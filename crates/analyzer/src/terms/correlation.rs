@@ -42,7 +42,12 @@ pub fn check_correlation(plan: &Plan) -> Result<()> {
 }
 
 fn hosts_outer_columns(plan: &Plan) -> bool {
-    !matches!(plan.node(), Node::Aggregate { .. } | Node::Window(_) | Node::Sort { .. } | Node::Repartition(_))
+    match plan.parts() {
+        (Node::Generate(_), [input]) => input.output().is_empty(),
+        (node, _) => {
+            !matches!(node, Node::Aggregate { .. } | Node::Window(_) | Node::Sort { .. } | Node::Repartition(_))
+        }
+    }
 }
 
 /// Whether the input at this position may be correlated.

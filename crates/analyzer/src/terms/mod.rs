@@ -66,7 +66,11 @@ impl Analyzer<'_> {
                 let extracted = self.term(input, scope)?;
                 Ok(self.labelled(&extracted, format!("{} AS {}", self.name_of(&extracted), alias.name)))
             }
-            (Kind::Alias(_) | Kind::MultiAlias(_) | Kind::SortOrder(_), [input]) => self.term(input, scope),
+            (Kind::Alias(alias), [input]) => {
+                let input = self.term(input, scope)?;
+                Ok(self.labelled_alias(&input, alias.name.clone()))
+            }
+            (Kind::MultiAlias(_) | Kind::SortOrder(_), [input]) => self.term(input, scope),
             (Kind::Pipe { is_aggregate, clause }, [input]) => self.pipe_item(input, *is_aggregate, clause, scope),
             (Kind::Window(window), [call, keys @ ..]) => self.window(window, call, keys, scope),
             (Kind::Subquery(kind, query), tested) => self.subquery(*kind, query, tested, scope),

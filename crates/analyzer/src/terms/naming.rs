@@ -1,7 +1,7 @@
 //! The names of the columns that select lists compute.
 
 use firesteel_plan::types::Metadata;
-use firesteel_plan::{Column, ColumnId, DataType, Expr, Field, Named, Op};
+use firesteel_plan::{Column, ColumnId, DataType, Expr, Field, Named, Op, deep};
 use firesteel_syntax::{Ident, Kind, Term};
 use foldhash::HashMap;
 
@@ -10,30 +10,40 @@ use crate::Analyzer;
 /// How to print the nodes that stand for something else, such as the body of a SQL function for its call. They are
 /// keyed by address, and held so that no address is reused.
 #[derive(Default)]
-pub struct Labels(HashMap<usize, Label>);
+pub struct Labels(HashMap<usize, (Expr, Label)>);
 
-struct Label {
-    _node: Expr,
-    text: String,
-    /// A reference keeps its column's name when it is a whole item.
-    is_reference: bool,
+enum Label {
+    Call(String),
+    /// An outer column or a lateral alias, which keeps its own name when it is a whole item.
+    Reference(String),
+    /// Prints as `input AS name`.
+    Alias(Expr, Ident),
+}
+
+impl Labels {
+    fn of(&self, expr: &Expr) -> Option<&Label> {
+        self.0.get(&expr.address()).map(|(_, label)| label)
+    }
+
+    fn add(&mut self, expr: &Expr, label: Label) -> Expr {
+        let copy = expr.with_nullable(expr.nullable());
+        self.0.insert(copy.address(), (copy.clone(), label));
+        copy
+    }
 }
 
 impl Analyzer<'_> {
     /// A copy of `expr` that shows as `text` in column names.
     pub(super) fn labelled(&mut self, expr: &Expr, text: String) -> Expr {
-        self.add_label(expr, text, false)
+        self.labels.add(expr, Label::Call(text))
     }
 
-    /// A copy of a reference to an outer column or an alias that shows as `text` within larger expressions.
     pub(super) fn labelled_reference(&mut self, reference: &Expr, text: String) -> Expr {
-        self.add_label(reference, text, true)
+        self.labels.add(reference, Label::Reference(text))
     }
 
-    fn add_label(&mut self, expr: &Expr, text: String, is_reference: bool) -> Expr {
-        let copy = expr.with_nullable(expr.nullable());
-        self.labels.0.insert(copy.address(), Label { _node: copy.clone(), text, is_reference });
-        copy
+    pub(super) fn labelled_alias(&mut self, input: &Expr, name: Ident) -> Expr {
+        self.labels.add(input, Label::Alias(input.clone(), name))
     }
 
     pub(crate) fn name_of(&self, expr: &Expr) -> String {
@@ -41,8 +51,11 @@ impl Analyzer<'_> {
             expr.clone()
         } else {
             expr.replace(&mut |part| {
-                let label = self.labels.0.get(&part.address())?;
-                Some(part.alias(label.text.as_str()).column.expr())
+                let text = match self.labels.of(part)? {
+                    Label::Call(text) | Label::Reference(text) => text.clone(),
+                    Label::Alias(input, name) => format!("{} AS {name}", deep(|| self.name_of(input))),
+                };
+                Some(part.alias(text).column.expr())
             })
         };
         shown.column_name(self.settings().time_zone())
@@ -66,7 +79,7 @@ impl Analyzer<'_> {
             (Kind::Pipe { .. }, [input]) => self.item(input, expr),
             (Kind::Cast { .. }, [input]) if let Kind::Alias(alias) = input.kind() => renamed(expr, alias.name.clone()),
             _ => match (expr.as_column(), self.written_name(term, &expr)) {
-                (Some(column), _) if !self.labels.0.contains_key(&expr.address()) => column.into(),
+                (Some(column), _) if self.labels.of(&expr).is_none() => column.into(),
                 (_, Some(name)) => renamed(expr, name),
                 (_, None) => self.derived(expr),
             },
@@ -75,14 +88,14 @@ impl Analyzer<'_> {
 
     /// Names an expression after what it computes. A cast of a column keeps the column's name.
     pub(crate) fn derived(&self, expr: Expr) -> Named {
-        let operand = if let (Op::Cast(_), [input]) = expr.parts() { input } else { &expr };
-        let is_call = |part: &Expr| self.labels.0.get(&part.address()).is_some_and(|label| !label.is_reference);
-        match operand.op() {
-            Op::Column(column) | Op::Outer(column) if !is_call(operand) && !is_call(&expr) => {
-                renamed(expr.clone(), column.name.clone())
-            }
-            _ => renamed(expr.clone(), self.name_of(&expr).into()),
-        }
+        let is_call = matches!(self.labels.of(&expr), Some(Label::Call(_)));
+        let operand = if let ((Op::Cast(_), [input]), false) = (expr.parts(), is_call) { input } else { &expr };
+        let name = match (self.labels.of(operand), operand.op()) {
+            (Some(Label::Alias(_, name)), _) => name.clone(),
+            (None | Some(Label::Reference(_)), Op::Column(column) | Op::Outer(column)) => column.name.clone(),
+            _ => self.name_of(&expr).into(),
+        };
+        renamed(expr, name)
     }
 
     /// The last part of a name, unless that is a keyword for a function call.

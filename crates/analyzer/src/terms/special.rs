@@ -73,8 +73,8 @@ impl Analyzer<'_> {
         scope: &Scope,
     ) -> Result<Option<Expr>> {
         let (label, value) = match name {
-            "struct" => return self.struct_call(args, false, scope).map(Some),
-            "row" if call.is_operator => return self.struct_call(args, true, scope).map(Some),
+            "struct" => return self.struct_call(call, args, scope).map(Some),
+            "row" if call.is_operator => return self.struct_call(call, args, scope).map(Some),
             "window" | "session_window" | "window_time" => return self.time_window_call(name, args, scope).map(Some),
             "grouping" | "grouping_id" => {
                 let (function, arity) = if name == "grouping" { (&GROUPING, 1..=1) } else { (&GROUPING_ID, 0..=64) };
@@ -121,30 +121,29 @@ impl Analyzer<'_> {
         if value.nullable() { self.call("coalesce", [value, otherwise]) } else { Ok(value) }
     }
 
-    /// A field is named after its alias or column, or else after its position.
-    fn struct_call(&mut self, args: &[Term], is_row: bool, scope: &Scope) -> Result<Expr> {
-        let (mut parts, mut shown) = (Vec::new(), Vec::new());
+    /// A field is named after its alias, column or field, or else after its position.
+    fn struct_call(&mut self, call: &FunctionCall, args: &[Term], scope: &Scope) -> Result<Expr> {
+        let mut parts = Vec::new();
         for arg in args {
             if is_star(arg) {
-                for item in self.star(arg, scope)? {
-                    shown.push(self.name_of(&item.expr));
-                    parts.push((item.column.name.clone(), item.expr));
-                }
+                parts.extend(self.star(arg, scope)?.into_iter().map(|item| (item.column.name.clone(), item.expr)));
                 continue;
             }
             let value = self.term(arg, scope)?;
-            let (name, text) = match (arg.parts(), self.name_of(&value)) {
-                ((Kind::Alias(alias), _), text) => (Some(alias.name.clone()), format!("{text} AS {}", alias.name)),
-                ((Kind::Extract, [_, key]), text) => (key.as_literal().and_then(Value::as_str).map(Ident::from), text),
-                (_, text) => (self.written_name(arg, &value).or(value.as_column().map(|it| it.name.clone())), text),
+            // Only SQL's own syntax names a field after a map's key or an array's field.
+            let takes_name = call.is_operator || matches!(value.op(), Op::Column(_) | Op::Outer(_) | Op::GetField(_));
+            let name = match arg.parts() {
+                (Kind::Alias(alias), _) => Some(alias.name.clone()),
+                _ if !takes_name => None,
+                (Kind::Extract, [_, key]) => key.as_literal().and_then(Value::as_str).map(Ident::from),
+                _ => self.written_name(arg, &value).or(value.as_column().map(|column| column.name.clone())),
             };
             parts.push((name.unwrap_or_else(|| format!("col{}", parts.len() + 1).into()), value));
-            shown.push(text);
         }
-        if is_row {
+        if &*call.name[0] == "row" {
             return self.named_struct(parts);
         }
-        let built = self.call("$struct", struct_arguments(parts))?;
-        Ok(self.labelled(&built, format!("struct({})", shown.join(", "))))
+        let label = self.call_label("struct", &parts.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>());
+        Ok(self.labelled(&self.call("$struct", struct_arguments(parts))?, label))
     }
 }

@@ -1,5 +1,6 @@
 //! `*`, `t.*`, `* EXCEPT (...)`, and columns chosen by a regular expression.
 
+use firesteel_plan::expr::ColumnMap;
 use firesteel_plan::text::{quote, quote_parts};
 use firesteel_plan::{Column, DataType, Expr, Named, Result, error, fail};
 use firesteel_syntax::tree::Star;
@@ -47,21 +48,20 @@ impl Analyzer<'_> {
         };
         for replacement in replacements {
             let Kind::Alias(alias) = replacement.kind() else { continue };
-            let name = std::slice::from_ref(&alias.name);
-            let position = self.excepted(&list, &[name.to_vec()], scope)?[0].0;
+            let name = [vec![alias.name.clone()]];
+            let replaced = self.excepted(&list, &name, scope)?;
             let value = self.term(replacement, scope)?;
-            list[position] = self.item(replacement, value);
+            for item in list.iter_mut().filter(|item| replaced.contains_key(&item.column.id)) {
+                *item = self.item(replacement, value.clone());
+            }
         }
         if !replacements.is_empty() || star.except.is_empty() {
             return Ok(list);
         }
         let excepted = self.excepted(&list, &star.except, scope)?;
-        let kept = list.into_iter().enumerate().map(|(at, item)| {
-            let paths = excepted.iter().filter(|(position, _)| *position == at).map(|(_, path)| *path).collect_vec();
-            if paths.is_empty() {
-                return Ok(Some(item));
-            }
-            Ok(self.without_fields(&item.expr, &paths)?.map(|rest| rest.alias(item.column.name.clone())))
+        let kept = list.into_iter().map(|item| {
+            let Some(paths) = excepted.get(&item.column.id) else { return Ok(Some(item)) };
+            Ok(self.without_fields(&item.expr, paths)?.map(|rest| rest.alias(item.column.name.clone())))
         });
         kept.flatten_ok().collect()
     }
@@ -128,19 +128,16 @@ impl Analyzer<'_> {
         Ok(list)
     }
 
-    /// For each name, the position in `list` of the column that it starts with, and the fields that follow.
-    fn excepted<'n>(&self, list: &[Named], names: &'n [Name], scope: &Scope) -> Result<Vec<(usize, &'n [Ident])>> {
+    /// For each column of `list` that any of `names` starts with, the fields that follow.
+    fn excepted<'n>(&self, list: &[Named], names: &'n [Name], scope: &Scope) -> Result<ColumnMap<Vec<&'n [Ident]>>> {
         let attribute = |column: &Column| scope.names.by_id(column.id).cloned().unwrap_or(Attribute::new(column));
         let candidates = Names::new(list.iter().map(|item| attribute(&item.column)).collect(), Vec::new());
-        let mut excepted: Vec<(usize, &[Ident])> = Vec::new();
+        let mut excepted = ColumnMap::<Vec<&[Ident]>>::default();
         for name in names {
             let (found, path) = candidates.find(name, self.settings())?.ok_or_else(|| candidates.unresolved(name))?;
             self.fields(found.expr.clone(), path)?;
-            let overlaps = |(at, other): &(usize, &[Ident])| {
-                list[*at].column == found.column
-                    && path.iter().zip(*other).all(|(a, b)| self.settings().same_name(a, b))
-            };
-            if excepted.iter().any(overlaps) {
+            let paths = excepted.entry(found.column.id).or_default();
+            if paths.iter().any(|other| path.iter().zip(*other).all(|(a, b)| self.settings().same_name(a, b))) {
                 fail!(
                     Analysis,
                     "EXCEPT_OVERLAPPING_COLUMNS",
@@ -148,7 +145,7 @@ impl Analyzer<'_> {
                     columns = names.iter().map(|name| name.join(".")).join(", ")
                 );
             }
-            excepted.extend(list.iter().positions(|item| item.column == found.column).map(|at| (at, path)));
+            paths.push(path);
         }
         Ok(excepted)
     }

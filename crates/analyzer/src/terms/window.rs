@@ -26,6 +26,15 @@ impl Analyzer<'_> {
         let call = self.function_call(call, scope, true).map_err(|error| error.at(call.span()))?;
         let (partition, order) = keys.split_at(window.partition_keys.min(keys.len()));
         let partition = self.terms(partition, scope)?;
+        if let Some(key) = partition.iter().find(|key| !key.data_type().is_orderable()) {
+            fail!(
+                Analysis,
+                "EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+                "Rows cannot be partitioned by {expr}, since values of {exprType} have no order.",
+                expr = key.quoted(),
+                exprType = key.data_type().quoted()
+            );
+        }
         let order: Vec<SortKey> = order.iter().map(|key| self.sort_key(key, scope)).try_collect()?;
         let written = window.frame.as_ref().map(|frame| self.frame(frame, &order, scope)).transpose()?;
         let frame = match call.as_call().filter(|call| matches!(call.function.kernel, Kernel::Window(_))) {

@@ -138,7 +138,9 @@ impl Printer<'_> {
                     [] => return query,
                     [value] => value.clone(),
                     _ => {
-                        let names = expr.args().iter().map(|value| value.column_name(self.zone));
+                        let quote = if in_plan { "" } else { "'" };
+                        let names =
+                            expr.args().iter().map(|value| format!("{quote}{}{quote}", value.column_name(self.zone)));
                         format!("named_struct({})", names.zip(tested).map(|(n, v)| format!("{n}, {v}")).format(", "))
                     }
                 };
