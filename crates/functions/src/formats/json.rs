@@ -9,17 +9,16 @@ use firesteel_plan::{Batch, DataType, Field, Function, Result, Vector};
 
 use super::json_path;
 use crate::records::json::{Invalid, Lexer, Syntax, Token};
-use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::{Arg, Prepared, string_lists};
+use crate::strings::{ONLY_STRING, PLAIN_STRING};
 use crate::{mismatch, rows};
 
-const STRING: Accepts = Accepts::Exactly(&Accepts::String);
-const JSON: Param = param("json", STRING);
+const JSON: Param = param("json", ONLY_STRING);
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["get_json_object"],
-        params: &[JSON, param("path", STRING)],
+        params: &[JSON, param("path", ONLY_STRING)],
         returns: PLAIN_STRING,
         nulls: Nulls::PropagateOrNull,
         doc: "What a path of `.name`, `['name']`, `[0]` and `[*]` after `$` selects in `json`, as text.",

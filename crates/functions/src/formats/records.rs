@@ -12,11 +12,11 @@ use crate::records::json::{JsonInference, JsonOptions, JsonParser, JsonWriter};
 use crate::records::xml::{XmlInference, XmlOptions, XmlParser, XmlWriter};
 use crate::records::{Malformed, ParseMode, RecordParser};
 use crate::rows::{self, Buffer};
-use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::Arg;
+use crate::strings::{ONLY_STRING, PLAIN_STRING};
 use crate::{eval, mismatch};
 
-const TEXT: Param = param("text", Accepts::Exactly(&Accepts::String));
+const TEXT: Param = param("text", ONLY_STRING);
 const OPTIONS: Param = param("options", Accepts::Any).optional();
 
 const FROM: Function = Function {
@@ -105,9 +105,9 @@ pub static FUNCTIONS: &[Function] = &[
                 (CsvWriter::new(&options(call)?, &call.settings)?, fields_of(call.arg_type(0)).to_vec());
             writing(move |array| {
                 let mut write = writer.records(array.as_struct().columns(), &fields);
-                texts(array, |out, row| {
+                String::collect(array.len(), array.nulls().cloned(), &mut |out, row| {
                     write(out, row);
-                    Ok(())
+                    Ok(!out.is_empty())
                 })
             })
         }),
@@ -195,7 +195,7 @@ fn read_options(callee: &Callee, args: &[Expr]) -> Result<Options> {
     let (DataType::Map(key, value, _), Some(entries)) = (map.data_type(), eval::constant(map)?) else {
         fail!(Analysis, "INVALID_OPTIONS.NON_MAP_FUNCTION", "Options must be given as a constant `map(...)`.");
     };
-    if !(entries.items().is_empty() || (key.is_string() && value.is_string())) {
+    if !(key.is_string() && value.is_string()) {
         fail!(
             Analysis,
             "INVALID_OPTIONS.NON_STRING_TYPE",
@@ -250,11 +250,15 @@ fn unfit_schema(callee: &Callee, args: &[Expr], subclass: &str, schema: &DataTyp
     mismatch::in_call(error, callee, args)
 }
 
-fn check_to(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
+fn check_to(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
     read_options(callee, &args)?;
     let data_type = args[0].data_type();
     match (callee.name, data_type) {
-        ("to_json", _) if is_json_root(data_type) || *data_type == DataType::Null => Ok(args),
+        (_, DataType::Null) => {
+            args[0] = Expr::null(DataType::structure([]));
+            Ok(args)
+        }
+        ("to_json", _) if is_json_root(data_type) => Ok(args),
         ("to_json", _) => Err(unfit_schema(callee, &args, "INVALID_JSON_SCHEMA", data_type)),
         ("to_xml", DataType::Struct(_) | DataType::Variant) => Ok(args),
         ("to_xml", _) => Err(mismatch::unexpected_type(callee, &args, 0, "(\"STRUCT\" or \"VARIANT\")")),

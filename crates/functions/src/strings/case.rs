@@ -8,6 +8,7 @@ use icu_locale_core::LanguageIdentifier;
 use icu_properties::CodePointMapData;
 use icu_properties::props::GeneralCategory;
 
+use super::ONLY_STRING;
 use super::collation::{collation_of, determinate};
 use crate::{eval, mismatch, rows};
 
@@ -15,7 +16,7 @@ const CASE_MAPPING: Function =
     Function { params: &[param("str", Accepts::String)], coerce: Some(determinate), ..Function::DEFAULT };
 
 const fn mask_param(name: &'static str, default: fn() -> Expr) -> Param {
-    param(name, Accepts::String).or(default).constant()
+    param(name, ONLY_STRING).or(default).constant()
 }
 
 pub static FUNCTIONS: &[Function] = &[
@@ -46,18 +47,12 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["mask"],
         params: &[
-            param("str", Accepts::Exactly(&Accepts::String)),
+            param("str", ONLY_STRING),
             mask_param("upperChar", || Expr::of("X")),
             mask_param("lowerChar", || Expr::of("x")),
             mask_param("digitChar", || Expr::of("n")),
             mask_param("otherChar", || Expr::null(DataType::STRING)),
         ],
-        overload: Some(|callee, args| match args {
-            [text, rest @ ..] if *text.data_type() == DataType::Null => {
-                crate::bind::bind(callee.clone(), [&[Expr::null(DataType::STRING)], rest].concat()).map(Some)
-            }
-            _ => Ok(None),
-        }),
         coerce: Some(check_mask),
         nulls: Nulls::Maybe,
         doc: "Hides `str` by replacing each character by the one given for its class. NULL keeps that class.",

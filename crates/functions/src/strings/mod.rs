@@ -43,6 +43,9 @@ pub static FAMILY: crate::Family = &[
     url::FUNCTIONS,
 ];
 
+/// With no implicit cast from other types.
+pub const ONLY_STRING: Accepts = Accepts::Exactly(&Accepts::String);
+
 const STRING_OR_BINARY: Accepts = Accepts::OneOf(&[Accepts::String, Accepts::Binary]);
 
 /// A STRING in the default collation, whatever those of the arguments.

@@ -6,17 +6,13 @@ use firesteel_plan::function::{Accepts, Kernel, Nulls, ScalarKernel, param};
 use firesteel_plan::{Call, Function, Result, fail};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::PLAIN_STRING;
 use super::kernels::{Prepared, slices};
 use super::regex::JavaRegex;
+use super::{ONLY_STRING, PLAIN_STRING};
 use crate::rows;
 
 const PARSE: Function = Function {
-    params: &[
-        param("url", Accepts::String),
-        param("partToExtract", Accepts::String),
-        param("key", Accepts::String).optional(),
-    ],
+    params: &[param("url", ONLY_STRING), param("partToExtract", ONLY_STRING), param("key", ONLY_STRING).optional()],
     returns: PLAIN_STRING,
     nulls: Nulls::PropagateOrNull,
     kernel: Kernel::Scalar(parse_url),

@@ -22,6 +22,7 @@ pub use reader::{Atom, Shape, Variant};
 
 use crate::cast::rules::is_variant_content;
 use crate::rows::{self, Cell};
+use crate::strings::ONLY_STRING;
 use crate::strings::kernels::{Arg, Prepared};
 use crate::{bind, mismatch};
 
@@ -31,18 +32,14 @@ pub static SCHEMAS: &[Function] = schema::FUNCTIONS;
 const VARIANT: Param = param("v", Accepts::Variant);
 
 const PARSE: Function = Function {
-    params: &[param("jsonStr", Accepts::Exactly(&Accepts::String))],
+    params: &[param("jsonStr", ONLY_STRING)],
     returns: Returns::Type(&DataType::Variant),
     kernel: Kernel::Scalar(json::parse_kernel),
     ..Function::DEFAULT
 };
 
 const GET: Function = Function {
-    params: &[
-        VARIANT,
-        param("path", Accepts::Exactly(&Accepts::String)),
-        param("type", Accepts::Schema).or(|| Expr::null(DataType::Variant)),
-    ],
+    params: &[VARIANT, param("path", ONLY_STRING), param("type", Accepts::Schema).or(|| Expr::null(DataType::Variant))],
     coerce: Some(|callee, args| match args[2].data_type() {
         to if is_variant_content(to, true) => Ok(args),
         to => Err(cannot_convert(callee, &args, &DataType::Variant, to)),

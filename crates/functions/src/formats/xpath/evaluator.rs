@@ -172,7 +172,9 @@ fn along(document: &Document, axis: Axis, node: NodeId) -> Vec<NodeId> {
     let siblings = || document.children(document[node].parent).filter(|_| node != Document::ROOT && is_content(&node));
     match axis {
         Axis::Itself => vec![node],
-        Axis::Attribute => document.attributes(node).collect(),
+        Axis::Attribute => {
+            document.attributes(node).filter(|id| document.name(*id).split(':').next() != Some("xmlns")).collect()
+        }
         Axis::Child => document.children(node).collect(),
         Axis::Descendant => descendants.collect(),
         Axis::DescendantOrSelf => std::iter::once(node).chain(descendants).collect(),

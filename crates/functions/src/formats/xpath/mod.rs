@@ -7,20 +7,17 @@ mod parser;
 use std::cell::RefCell;
 
 use evaluator::{Context, Outcome};
-use firesteel_plan::function::{Accepts, Kernel, Nulls, Returns, ScalarKernel, param};
+use firesteel_plan::function::{Kernel, Nulls, Returns, ScalarKernel, param};
 use firesteel_plan::text::quote_string;
 use firesteel_plan::{DataType, Error, Function, Result, error};
 
 use crate::records::xml::document::{Document, Kind};
 use crate::rows::{self, Output};
-use crate::strings::PLAIN_STRING;
 use crate::strings::kernels::{Arg, Prepared, string_lists};
+use crate::strings::{ONLY_STRING, PLAIN_STRING};
 
 const XPATH: Function = Function {
-    params: &[
-        param("xml", Accepts::Exactly(&Accepts::String)),
-        param("path", Accepts::Exactly(&Accepts::String)).constant(),
-    ],
+    params: &[param("xml", ONLY_STRING), param("path", ONLY_STRING).constant()],
     returns: PLAIN_STRING,
     nulls: Nulls::PropagateOrNull,
     ..Function::DEFAULT

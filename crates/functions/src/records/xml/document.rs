@@ -150,10 +150,8 @@ impl Document {
         texts.fold(first.into(), |all, text| all + text)
     }
 
-    /// Without the declarations of namespaces.
     pub fn attributes(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let attributes = (id + 1..self[id].end).take_while(|next| self[*next].kind == Kind::Attribute);
-        attributes.filter(|attribute| self.name(*attribute).split(':').next() != Some("xmlns"))
+        (id + 1..self[id].end).take_while(|next| self[*next].kind == Kind::Attribute)
     }
 
     pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> {

@@ -103,7 +103,7 @@ fn read(member: Member, data_type: &DataType, column: &mut Builder) -> Result<()
     let row = column.len();
     let outcome = deep(|| match data_type {
         DataType::Struct(fields) if member.kind() == Kind::Element => read_fields(member, fields, column),
-        DataType::Map(_, value_type, _) => read_entries(member, value_type, column),
+        DataType::Map(_, value_type, _) if !member.is_plain() => read_entries(member, value_type, column),
         DataType::Array(item_type, _) => {
             let items = &mut column.children()[0];
             member.members().try_for_each(|item| read(item, item_type, items)).map(|()| column.close())

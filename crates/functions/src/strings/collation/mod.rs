@@ -8,7 +8,7 @@ use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, param}
 use firesteel_plan::{Callee, Collation, DataType, Expr, Function, Value};
 pub use precedence::{binary_or_lowercase, determinate, searchable, unifies_collations, unify_collations};
 
-use super::PLAIN_STRING;
+use super::{ONLY_STRING, PLAIN_STRING};
 use crate::{eval, mismatch};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -36,7 +36,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["collation"],
-        params: &[param("expr", Accepts::Exactly(&Accepts::String))],
+        params: &[param("expr", ONLY_STRING)],
         returns: PLAIN_STRING,
         nulls: Nulls::Never,
         doc: "The full name of the collation of `expr`.",

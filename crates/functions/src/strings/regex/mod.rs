@@ -12,6 +12,7 @@ use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Param, Returns,
 use firesteel_plan::text::{quote, quote_string};
 use firesteel_plan::{Call, DataType, Expr, Function, Result, Value, error, fail};
 
+use super::ONLY_STRING;
 use super::collation::{binary_or_lowercase, collation_of};
 use super::kernels::{Arg, Prepared, Units, slices, string_lists};
 use crate::{bind, eval, mismatch, rows};
@@ -152,9 +153,9 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["str_to_map"],
         params: &[
-            param("text", Accepts::String),
-            param("pairDelim", Accepts::String).or(|| Expr::of(",")),
-            param("keyValueDelim", Accepts::String).or(|| Expr::of(":")),
+            param("text", ONLY_STRING),
+            param("pairDelim", ONLY_STRING).or(|| Expr::of(",")),
+            param("keyValueDelim", ONLY_STRING).or(|| Expr::of(":")),
         ],
         coerce: Some(super::collation::searchable),
         doc: "A map from `text`, which one regular expression cuts into pairs, and another into keys and values.",
