@@ -30,10 +30,12 @@ use firesteel_functions::Builtins;
 pub use firesteel_plan::logical::JoinType;
 pub use firesteel_plan::sources::SaveMode;
 pub use firesteel_plan::{
-    Column, DataType, Error, ErrorClass, Field, LocalRelation, Node, Operator, PhysicalPlan, Plan, Result, Tree, Value,
+    Column, DataType, Error, ErrorClass, Expr, Field, LocalRelation, Node, Operator, PhysicalPlan, Plan, Result, Tree,
+    Value,
 };
 pub use firesteel_session::{
-    DataFrame, Engine, ExplainMode, GroupedData, QueryExecution, Reader, Show, SparkSession, StorageLevel,
+    DataFrame, Engine, ExplainMode, GroupedData, Optimizer, QueryExecution, Reader, Rule, Show, SparkSession,
+    StorageLevel,
 };
 use firesteel_sources::FileSources;
 pub use firesteel_syntax::{Parameters, Query, Term};

@@ -8,8 +8,8 @@ use crate::driver::{Batch, Rule, Strategy};
 use crate::rules::expressions::{boolean, casts, conditionals, constants, functions};
 use crate::rules::{
     aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish, limits,
-    local, nested_columns, projections, pruning, pushdown, python, repartitions, repeated_aggregates, set_operations,
-    sorts, windows,
+    local, nested_columns, outer_joins, projections, pruning, pushdown, python, repartitions, repeated_aggregates,
+    set_operations, sorts, windows,
 };
 use crate::{Optimizer, join_order, subquery};
 
@@ -95,19 +95,20 @@ const INFER_FILTERS: Batch = batch(
     "Infer Filters",
     Strategy::Once,
     &[&[
+        Rule::pass("OuterJoinToAntiJoin", outer_joins::to_anti_joins),
         Rule::pass("InferFiltersFromConstraints", constraints::infer_filters),
         Rule::node("PushExtraPredicateThroughJoin", constraints::derive_from_disjunctions),
         Rule::node("InferWindowGroupLimit", windows::limit_ranked_rows),
     ]],
 );
 
-const COST_BASED: Batch = batch(
-    "Join Reorder",
+const JOIN_REORDER: Batch =
+    batch("Join Reorder", Strategy::OnceAtRoot, &[&[Rule::pass("CostBasedJoinReorder", join_order::reorder)]]);
+
+const EAGER_AGGREGATION: Batch = batch(
+    "Eager Aggregation",
     Strategy::OnceAtRoot,
-    &[&[
-        Rule::pass("CostBasedJoinReorder", join_order::reorder),
-        Rule::pass("AggregateBelowJoin", eager_aggregation::aggregate_below_joins),
-    ]],
+    &[&[Rule::pass("AggregateBelowJoin", eager_aggregation::aggregate_below_joins)]],
 );
 
 const SEMI_JOINS: Batch =
@@ -137,7 +138,8 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, bool)> {
         ALIASES,
         SHARE,
         INFER_FILTERS,
-        COST_BASED,
+        JOIN_REORDER,
+        EAGER_AGGREGATION,
         SEMI_JOINS,
         PREPARE,
     ];
@@ -146,7 +148,7 @@ pub fn rule_names() -> impl Iterator<Item = (&'static str, bool)> {
 }
 
 pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
-    let rules = [OPERATORS, EXPRESSIONS, optimizer.extra_rules];
+    let rules = [OPERATORS, EXPRESSIONS, &optimizer.extra_rules];
     let operators = batch("Operator Optimization", Strategy::FixedPoint, &rules);
     let run = |plan: Plan, batches: &[&Batch]| batches.iter().try_fold(plan, |plan, batch| batch.run(&plan, optimizer));
     // Runs `after` only if `batch` changed something.
@@ -166,8 +168,9 @@ pub(crate) fn run_all(analyzed: &Plan, optimizer: &Optimizer) -> Result<Plan> {
     plan = run(plan, &[&REUSE, &ALIASES, &operators])?;
     plan = run_then(plan, &SHARE, &operators)?;
     plan = run_then(plan, &INFER_FILTERS, &operators)?;
-    plan = run_then(plan, &COST_BASED, &TIDY)?;
+    plan = run_then(plan, &JOIN_REORDER, &TIDY)?;
     if optimizer.is_large(&plan)? {
+        plan = run_then(plan, &EAGER_AGGREGATION, &TIDY)?;
         plan = run_then(plan, &SEMI_JOINS, &TIDY)?;
     }
     plan = LOCAL_RELATION.run(&plan, optimizer)?;

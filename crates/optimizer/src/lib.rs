@@ -37,7 +37,7 @@ pub struct Optimizer<'a> {
     /// How many tasks can run at once.
     pub parallelism: usize,
     /// The user's own rules. They run to a fixed point together with the built-in operator rules.
-    pub extra_rules: &'a [Rule],
+    pub extra_rules: Vec<Rule>,
     files: files::Cache,
     estimates: estimate::Cache,
     trace: trace::Trace,
@@ -59,7 +59,7 @@ impl<'a> Optimizer<'a> {
             settings,
             task,
             parallelism: parallelism.max(1),
-            extra_rules: &[],
+            extra_rules: Vec::new(),
             files: files::Cache::default(),
             estimates: estimate::Cache::default(),
             trace: trace::Trace::default(),

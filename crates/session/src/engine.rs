@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use firesteel_optimizer::Rule;
 use firesteel_plan::backend::{Backend, Batches, Job};
 use firesteel_plan::sources::Sources;
 use firesteel_plan::{Library, PhysicalPlan, Result, Settings};
@@ -21,6 +22,7 @@ pub struct Engine {
     pub(crate) settings: Settings,
     pub names: SharedNames,
     pub(crate) cache: Cache,
+    pub(crate) rules: parking_lot::Mutex<Vec<Rule>>,
     jobs: AtomicU64,
     version: AtomicU64,
 }
@@ -33,8 +35,13 @@ impl Engine {
         warehouse: PathBuf,
     ) -> Result<Arc<Self>> {
         let names = SharedNames::open(&warehouse)?;
-        let (settings, cache, jobs, version) = Default::default();
-        Ok(Arc::new(Self { library, sources, backend, warehouse, settings, names, cache, jobs, version }))
+        let (settings, cache, rules, jobs, version) = Default::default();
+        Ok(Arc::new(Self { library, sources, backend, warehouse, settings, names, cache, rules, jobs, version }))
+    }
+
+    /// Makes the optimizer run `rule` with its own, in every session.
+    pub fn add_rule(&self, rule: Rule) {
+        self.rules.lock().push(rule);
     }
 
     /// How many jobs have been given to the backend.

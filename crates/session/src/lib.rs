@@ -18,6 +18,6 @@ pub use cache::StorageLevel;
 pub use catalog::SessionCatalog;
 pub use dataframe::{AsOfJoin, DataFrame, GroupedData, NearestJoin, Reader, Show, attribute_name, schema_ddl};
 pub use engine::Engine;
-pub use firesteel_optimizer::ExplainMode;
+pub use firesteel_optimizer::{ExplainMode, Optimizer, Rule};
 pub use query_execution::QueryExecution;
 pub use session::SparkSession;

@@ -80,7 +80,10 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     pub fn optimizer(&self) -> Optimizer<'_> {
         let engine = self.session.engine();
-        Optimizer::new(&*engine.library, &*engine.sources, &self.settings, self.task, engine.parallelism())
+        let mut optimizer =
+            Optimizer::new(&*engine.library, &*engine.sources, &self.settings, self.task, engine.parallelism());
+        optimizer.extra_rules = engine.rules.lock().clone();
+        optimizer
     }
 
     /// The optimized and the physical plan.

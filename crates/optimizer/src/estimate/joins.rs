@@ -22,12 +22,12 @@ fn common_domain(a: &Values, b: &Values) -> f64 {
     let overlap = (narrow_range.1 - narrow_range.0 + 1.0) / (wide_range.1 - wide_range.0 + 1.0);
     if overlap > SAME_RANGE {
         // The other side's values are drawn from a key's, however many of them there seem to be.
-        return if narrow.domain > 0.9 * narrow.table_rows { narrow.domain } else { wide.domain };
+        return if narrow.domain > 0.98 * narrow.table_rows { narrow.domain } else { wide.domain };
     }
     // A table of all dates meets one of a few years. If few of its dates are left, they were chosen to lie in those
-    // years. If more are left than could, the choice was blind to them.
+    // years. If far more are left than could, the choice was blind to them.
     let within = narrow.domain.max(wide.domain * overlap);
-    if wide.distinct > within { wide.domain } else { within }
+    if wide.distinct > 2.0 * within { wide.domain } else { within }
 }
 
 impl Values {
@@ -76,7 +76,7 @@ fn matching(conditions: &[Expr], left: &Estimate, right: &Estimate, left_columns
     for condition in conditions {
         match join_key(condition, &|column| left_columns.contains(&column.id)) {
             Some((a, b, _)) => keys.push((left.values(a), right.values(b))),
-            None => residual *= left.share(condition),
+            None => residual *= left.pair_share(condition),
         }
     }
     let pairs = key_selectivity(&keys) * residual;

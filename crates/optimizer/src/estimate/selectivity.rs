@@ -67,7 +67,12 @@ impl Estimate {
         }
     }
 
-    pub fn share(&self, condition: &Expr) -> f64 {
+    /// For a join's condition. Each table has been filtered by its own part of an OR already, so much of that passes.
+    pub fn pair_share(&self, condition: &Expr) -> f64 {
+        self.share(condition).max(if *condition.op() == Op::Or { OTHER } else { 0.0 })
+    }
+
+    fn share(&self, condition: &Expr) -> f64 {
         let one_value = |value: &Expr| self.known(value).map_or(EQUALITY, |values| 1.0 / values.distinct);
         let nulls = |value: &Expr| self.known(value).map_or(0.0, |values| values.null_share);
         match condition.parts() {

@@ -59,7 +59,11 @@ pub(super) fn sampled_share(table: &Plan, conditions: &mut Vec<Expr>, optimizer:
         return 1.0;
     };
     let known = optimizer.estimate(table);
-    let has_range = |column: &Column| known.columns.get(&column.id).is_some_and(|values| values.range.is_some());
+    // Keys and dates are spread evenly but often sorted, which misleads a sample. Amounts are the opposite.
+    let has_range = |column: &Column| {
+        let is_amount = column.data_type.is_numeric() && !column.data_type.is_integral();
+        !is_amount && known.columns.get(&column.id).is_some_and(|values| values.range.is_some())
+    };
     let needs_sample = |condition: &Expr| {
         let cannot_run = Features::SUBQUERY | Features::PYTHON | Features::NONDETERMINISTIC;
         !condition.has(cannot_run)

@@ -33,10 +33,11 @@ struct Class {
 }
 
 impl Class {
-    /// The values that its columns have once `set` is joined.
-    fn within(&self, set: Set) -> Option<Values> {
-        let columns = self.columns.iter().filter(|(table, _)| table & set != 0).map(|(_, values)| *values);
-        columns.reduce(|all, next| all.met_with(&next))
+    /// The values that its columns have in the result of `tree`.
+    fn within(&self, tree: &JoinTree) -> Option<Values> {
+        let columns = self.columns.iter().filter(|(table, _)| table & tree.set != 0).map(|(_, values)| *values);
+        let values = columns.reduce(|all, next| all.met_with(&next))?;
+        Some(Values { distinct: values.distinct.min(tree.rows), ..values })
     }
 }
 
@@ -92,7 +93,7 @@ impl<'a> Model<'a> {
                     let share = key_selectivity(&[(estimates[first].values(a), estimates[last].values(b))]);
                     Effect { share, key: key_cost(1, is_integer(a.data_type())) }
                 }
-                None => Effect { share: all.share(expr), key: None },
+                None => Effect { share: all.pair_share(expr), key: None },
             }
         };
         let attachment = |(at, table): (usize, &super::graph::Table)| {
@@ -138,7 +139,7 @@ impl<'a> Model<'a> {
             let crossing =
                 || self.classes.iter().filter(|class| class.tables & left.set != 0 && class.tables & right.set != 0);
             let rows = rows.unwrap_or_else(|| {
-                let keys = crossing().filter_map(|class| class.within(left.set).zip(class.within(right.set)));
+                let keys = crossing().filter_map(|class| class.within(left).zip(class.within(right)));
                 left.rows * right.rows * key_selectivity(&keys.collect::<Vec<_>>()) * share
             });
             (key_cost(crossing().count(), crossing().all(|class| class.is_integer)).or(other_key), rows)

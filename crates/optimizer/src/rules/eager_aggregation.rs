@@ -24,9 +24,7 @@ const MIN_SURVIVING: f64 = 0.6;
 /// `Aggregate([k], [sum(x)], Join(a, b))`, with `x` from `b`, groups `b` by its join keys before the join, and
 /// then adds up those sums.
 pub fn aggregate_below_joins(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
-    if !optimizer.prepare_estimates(plan)? {
-        return Ok(plan.clone());
-    }
+    optimizer.prepare_estimates(plan)?;
     everywhere(plan, optimizer)
 }
 

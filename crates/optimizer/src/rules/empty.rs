@@ -34,7 +34,7 @@ pub fn propagate(plan: &Plan) -> Option<Plan> {
 }
 
 /// The result of `join` when no row of `side` has a match.
-fn unmatched(join: &Plan, join_type: &JoinType, side: &Plan) -> Plan {
+pub fn unmatched(join: &Plan, join_type: &JoinType, side: &Plan) -> Plan {
     let present = side.output_set();
     let item = |column: &Column| match join_type {
         _ if present.contains(&column.id) => Named::from(column),

@@ -14,6 +14,7 @@ pub mod grouping_sets;
 pub mod limits;
 pub mod local;
 pub mod nested_columns;
+pub mod outer_joins;
 pub mod projections;
 pub mod pruning;
 pub mod pushdown;

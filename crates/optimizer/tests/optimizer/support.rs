@@ -149,7 +149,7 @@ pub fn optimizer(settings: &Settings) -> Optimizer<'_> {
 pub fn try_plan(sql: &str, settings: &Settings, extra_rules: &[Rule]) -> Result<Planned> {
     let analyzed = analyze(sql, settings)?;
     let mut optimizer = optimizer(settings);
-    optimizer.extra_rules = extra_rules;
+    optimizer.extra_rules = extra_rules.to_vec();
     let optimized = optimizer.optimize(&analyzed)?;
     let physical = optimizer.physical(&optimized)?;
     let stages = Stages { parsed: "", analyzed: &analyzed, optimized: &optimized, physical: &physical };
