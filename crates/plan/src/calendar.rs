@@ -70,6 +70,12 @@ pub fn split_day(micros: i64) -> (i32, i64) {
     (micros.div_euclid(MICROS_PER_DAY) as i32, micros.rem_euclid(MICROS_PER_DAY))
 }
 
+/// A timestamp of nanoseconds as its microseconds and the nanoseconds left over.
+#[inline]
+pub fn split_nanos(nanos: i128) -> (i64, i64) {
+    (nanos.div_euclid(1000) as i64, nanos.rem_euclid(1000) as i64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

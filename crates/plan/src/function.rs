@@ -34,7 +34,8 @@ pub struct Function {
 
 pub type Overload = fn(callee: &Callee, args: &[Expr]) -> Result<Option<Expr>>;
 pub type Coerce = fn(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>>;
-pub type LambdaParams = fn(args: &[Option<Expr>], position: usize, arity: usize) -> Result<Vec<(DataType, bool)>>;
+pub type LambdaParams =
+    fn(callee: &Callee, args: &[Option<Expr>], position: usize, arity: usize) -> Result<Vec<(DataType, bool)>>;
 
 impl Function {
     pub const DEFAULT: Self = Self {

@@ -29,6 +29,9 @@ pub fn export_type(data_type: &DataType, zone: &str) -> ArrowType {
         DataType::Date => ArrowType::Date32,
         DataType::Timestamp => ArrowType::Timestamp(TimeUnit::Microsecond, Some(zone.into())),
         DataType::TimestampNtz => ArrowType::Timestamp(TimeUnit::Microsecond, None),
+        DataType::TimestampNanos { zoned, .. } => {
+            ArrowType::Timestamp(TimeUnit::Nanosecond, zoned.then(|| zone.into()))
+        }
         DataType::Time(_) => ArrowType::Time64(TimeUnit::Nanosecond),
         DataType::YearMonth(..) => ArrowType::Interval(IntervalUnit::YearMonth),
         DataType::DayTime(..) => ArrowType::Duration(TimeUnit::Microsecond),
@@ -77,6 +80,21 @@ pub fn export(array: &ArrayRef, target: &ArrowType) -> Result<ArrayRef> {
         ArrowType::Decimal128(..) if array.data_type() == &ArrowType::Int64 => {
             let wide = array.as_primitive::<Int64Type>().unary::<_, Decimal128Type>(i128::from);
             Arc::new(wide.with_data_type(target.clone()))
+        }
+        ArrowType::Timestamp(..) if array.data_type().is_decimal() => {
+            let narrow = |nanos: i128| {
+                i64::try_from(nanos).map_err(|_| {
+                    error!(
+                        Arithmetic,
+                        "DATETIME_OVERFLOW",
+                        "Cannot {operation}.",
+                        operation = "fit a timestamp outside 1677-2262 into 64 bits of nanoseconds"
+                    )
+                })
+            };
+            let nanos: ArrayRef =
+                Arc::new(array.as_primitive::<Decimal128Type>().try_unary::<_, Int64Type, _>(narrow)?);
+            relabel(&nanos, target)?
         }
         ArrowType::Interval(IntervalUnit::MonthDayNano) => scale_interval(array, |micros| micros.checked_mul(1000))?,
         ArrowType::List(field) | ArrowType::Map(field, _) => {

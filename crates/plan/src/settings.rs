@@ -9,6 +9,7 @@ use crate::{DataType, Result, TimeZone};
 pub const ANSI: &str = "spark.sql.ansi.enabled";
 pub const CASE_SENSITIVE: &str = "spark.sql.caseSensitive";
 pub const TIME_ZONE: &str = "spark.sql.session.timeZone";
+pub const NANO_TIMESTAMPS: &str = "spark.sql.timestampNanosTypes.enabled";
 /// Rows in a batch.
 pub const BATCH_ROWS: &str = "spark.firesteel.batchRows";
 /// Whether operators over a LocalRelation are folded into it by the optimizer.

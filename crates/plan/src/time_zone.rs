@@ -97,13 +97,14 @@ impl TimeZone {
         self.rules.iana_name().unwrap_or(&self.name)
     }
 
-    /// The abbreviation and offset at an instant. As in Java, local mean time goes by the first standard time.
-    pub fn current_name(&self, micros: i64) -> (String, i32) {
+    /// Gives `read` the abbreviation and offset at an instant. As in Java, local mean time goes by the first standard
+    /// time.
+    pub fn with_abbreviation<R>(&self, micros: i64, read: impl FnOnce(&str, i32) -> R) -> R {
         let instant = within_rules(micros);
         let info = self.rules.to_offset_info(instant);
-        match self.rules.following(instant).next() {
-            Some(next) if info.abbreviation() == "LMT" => (next.abbreviation().to_owned(), next.offset().seconds()),
-            _ => (info.abbreviation().to_owned(), info.offset().seconds()),
+        match (info.abbreviation() == "LMT").then(|| self.rules.following(instant).next()).flatten() {
+            Some(next) => read(next.abbreviation(), next.offset().seconds()),
+            None => read(info.abbreviation(), info.offset().seconds()),
         }
     }
 

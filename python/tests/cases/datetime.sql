@@ -159,3 +159,12 @@ SELECT date_format(t, 'YYYY-ww u F S Z') FROM moments WHERE year(t) > 1900;
 --> 2020-05 5 5 999 -0800
 --> 2020-10 6 1 0 -0800
 --> 2020-45 7 1 0 -0800
+SELECT CAST(NULL AS TIMESTAMP(9));
+--> error: FEATURE_NOT_ENABLED
+SET spark.sql.timestampNanosTypes.enabled = true;
+--> key: string not null | value: string not null
+--> spark.sql.timestampNanosTypes.enabled | true
+SELECT typeof(coalesce(a, b)), CAST(CAST(a AS TIMESTAMP(8)) AS STRING), CAST(b AS TIMESTAMP), year(b), unix_nanos(b), a > b, hash(a)
+FROM VALUES (TIMESTAMP_NTZ '2020-01-01 13:24:35.123456789', TIMESTAMP '1969-01-01 13:24:35.1234567') v(a, b);
+--> typeof(coalesce(a, b)): string not null | CAST(CAST(a AS TIMESTAMP_LTZ(8)) AS STRING): string not null | b: timestamp not null | year(b): int not null | unix_nanos(b): decimal(21,0) not null | (a > b): boolean not null | hash(a): int not null
+--> timestamp_ltz(9) | 2020-01-01 13:24:35.12345678 | 1969-01-01 13:24:35.123456 | 1969 | -31458924876543300 | true | -863970832

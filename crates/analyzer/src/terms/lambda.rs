@@ -1,7 +1,7 @@
 //! The arguments of functions that take lambdas.
 
 use firesteel_plan::expr::Features;
-use firesteel_plan::function::{Accepts, LambdaParams};
+use firesteel_plan::function::Accepts;
 use firesteel_plan::text::quote;
 use firesteel_plan::{Callee, Column, DataType, Error, Expr, Result, error, fail};
 use firesteel_syntax::{Ident, Kind, Term};
@@ -48,7 +48,13 @@ impl Analyzer<'_> {
         }
         for (at, arg) in args.iter().enumerate().filter(|(at, _)| takes_lambda(*at)) {
             let Some(params_of) = callee.function.lambda else { break };
-            resolved[at] = Some(self.lambda(arg, params_of, &resolved, at, scope)?);
+            resolved[at] = Some(self.lambda(
+                arg,
+                &|args, position, arity| params_of(callee, args, position, arity),
+                &resolved,
+                at,
+                scope,
+            )?);
         }
         let resolved = resolved.into_iter().flatten().collect_vec();
         if resolved.iter().any(|arg| arg.has(Features::SUBQUERY)) {
@@ -61,7 +67,7 @@ impl Analyzer<'_> {
     fn lambda(
         &mut self,
         term: &Term,
-        params_of: LambdaParams,
+        params_of: &impl Fn(&[Option<Expr>], usize, usize) -> Result<Vec<(DataType, bool)>>,
         args: &[Option<Expr>],
         position: usize,
         scope: &Scope,

@@ -84,9 +84,8 @@ impl Converter<'_> {
             Kind::Geography(geography) => DataType::Geography(srid(geography.srid)),
             Kind::Unparsed(unparsed) => self.parse_type(&unparsed.data_type_string)?,
             Kind::Udt(_) => return Err(Error::not_built("user-defined types")),
-            Kind::TimestampNtzNanos(_) | Kind::TimestampLtzNanos(_) => {
-                return Err(Error::not_built("timestamps with nanoseconds"));
-            }
+            Kind::TimestampNtzNanos(timestamp) => nano_timestamp(timestamp.precision, false)?,
+            Kind::TimestampLtzNanos(timestamp) => nano_timestamp(timestamp.precision, true)?,
         })
     }
 }
@@ -164,6 +163,14 @@ pub(crate) fn encode_type(data_type: &DataType) -> Bytes {
         DataType::Date => Kind::Date(Default::default()),
         DataType::Timestamp => Kind::Timestamp(Default::default()),
         DataType::TimestampNtz => Kind::TimestampNtz(Default::default()),
+        DataType::TimestampNanos { digits, zoned: true } => Kind::TimestampLtzNanos(wire::TimestampLtzNanos {
+            precision: Some((*digits).into()),
+            type_variation_reference,
+        }),
+        DataType::TimestampNanos { digits, zoned: false } => Kind::TimestampNtzNanos(wire::TimestampNtzNanos {
+            precision: Some((*digits).into()),
+            type_variation_reference,
+        }),
         DataType::Time(digits) => {
             Kind::Time(wire::Time { precision: Some((*digits).into()), type_variation_reference })
         }
@@ -207,4 +214,11 @@ fn struct_kind<'a>(fields: impl Iterator<Item = &'a Field>) -> Kind {
 
 fn encode_kind(kind: Kind) -> Bytes {
     encode(&firesteel_proto::DataType { kind: Some(kind) })
+}
+
+fn nano_timestamp(precision: Option<i32>, zoned: bool) -> Result<DataType> {
+    match precision.unwrap_or(9) {
+        digits @ 7..=9 => Ok(DataType::TimestampNanos { digits: digits as u8, zoned }),
+        digits => Err(Error::not_built(format_args!("timestamps with {digits} digits after the second"))),
+    }
 }

@@ -47,7 +47,7 @@ pub fn is_allowed(from: &DataType, to: &DataType, mode: CastMode) -> bool {
         (Geometry(_), Geometry(None)) | (Geography(_), Geography(None)) => true,
         (Geography(from), Geometry(to)) => from == to,
         _ if from.is_string() => !to.is_nested() && !matches!(to, Null | Geometry(_) | Geography(_)),
-        _ if is_same_kind(from, to) || (has_date(from) && has_date(to)) => true,
+        _ if is_same_kind(from, to) || (has_date(&from.in_micros()) && has_date(&to.in_micros())) => true,
         (_, Binary) => legacy && from.is_integral(),
         (Date | Timestamp, Boolean) | (Boolean, Timestamp) => legacy,
         (_, Boolean | Timestamp) if from.is_numeric() => true,
@@ -116,6 +116,7 @@ pub fn stores_safely(from: &DataType, to: &DataType) -> bool {
         _ if from == to || *from == Null || is_same_kind(from, to) => true,
         _ if (from.is_numeric() && to.is_numeric()) || (has_date(from) && has_date(to)) => true,
         (Geometry(_), Geometry(None)) | (Geography(_), Geography(None)) => true,
+        (_, DataType::TimestampNanos { .. }) | (DataType::TimestampNanos { .. }, Date) => has_date(&from.in_micros()),
         _ if to.is_string() => is_atomic(from) || *from == CalendarInterval,
         _ => each_child(from, to, &|from, _, to, _| stores_safely(from, to)),
     }

@@ -23,6 +23,13 @@ pub fn tightest_type(a: &DataType, b: &DataType, settings: &Settings) -> Option<
         _ if a.is_numeric() && b.is_numeric() => if numeric_rank(a)? > numeric_rank(b)? { a } else { b }.clone(),
         (Timestamp, other) | (other, Timestamp) if has_date(other) => Timestamp,
         _ if has_date(a) && has_date(b) => DataType::TimestampNtz,
+        (DataType::TimestampNanos { digits, .. }, other) | (other, DataType::TimestampNanos { digits, .. })
+            if has_date(&other.in_micros()) =>
+        {
+            let digits =
+                if let DataType::TimestampNanos { digits: more, .. } = other { more.max(digits) } else { digits };
+            DataType::TimestampNanos { digits: *digits, zoned: [a, b].iter().any(|side| side.in_micros() == Timestamp) }
+        }
         (Time(a), Time(b)) => Time(*a.max(b)),
         (YearMonth(a, x), YearMonth(b, y)) => YearMonth(*a.min(b), *x.max(y)),
         (DayTime(a, x), DayTime(b, y)) => DayTime(*a.min(b), *x.max(y)),

@@ -63,5 +63,5 @@ pub fn is_atomic(data_type: &DataType) -> bool {
 pub fn is_temporal(data_type: &DataType) -> bool {
     has_date(data_type)
         || data_type.is_ansi_interval()
-        || matches!(data_type, DataType::Time(_) | DataType::CalendarInterval)
+        || matches!(data_type, DataType::Time(_) | DataType::TimestampNanos { .. } | DataType::CalendarInterval)
 }

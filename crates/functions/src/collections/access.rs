@@ -7,7 +7,9 @@ use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, Valu
 
 use super::keys::Keys;
 use super::lists::{Lists, pick_one};
-use super::typing::{ARRAY, MAP, any, holds_null, is_map, item_type, match_item, require_orderable, value_type};
+use super::typing::{
+    ARRAY, MAP, any, holds_null, is_map, item_type, match_item, require_array, require_orderable, value_type,
+};
 use crate::cast::implicit;
 use crate::coercion::{casts_implicitly, unify_collations};
 use crate::rows::{self, valid_rows};
@@ -67,7 +69,8 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["get"],
-        params: &[ARRAY, param("index", Accepts::Int)],
+        params: &[any("array"), param("index", Accepts::Int)],
+        coerce: Some(|callee, args| require_array(callee, &args, 0).map(|()| args)),
         doc: "The element at an index that starts at 0; NULL if there is none.",
         examples: &[("get(array(1, 2, 3), 0)", "1"), ("get(array(1, 2, 3), -1)", "NULL")],
         ..ELEMENT
@@ -101,14 +104,19 @@ fn size(null_has_size: bool) -> Result<ScalarKernel> {
     }))
 }
 
-fn coerce_element_at(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
-    match (args[0].data_type(), args[1].data_type()) {
-        (DataType::Map(..), _) => require_orderable(callee, match_item(callee, args)?),
-        (DataType::Array(..), DataType::Null | DataType::Byte | DataType::Short | DataType::Int) => {
-            args[1] = implicit(args[1].clone(), &DataType::Int, &callee.settings);
-            Ok(args)
-        }
-        (DataType::Array(..), _) => Err(mismatch::unexpected_type(callee, &args, 1, "\"INT\"")),
+/// Widens the second argument to INT, and refuses any other type.
+pub fn with_int_index(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
+    if !matches!(args[1].data_type(), DataType::Byte | DataType::Short | DataType::Int) {
+        return Err(mismatch::unexpected_type(callee, &args, 1, "\"INT\""));
+    }
+    args[1] = implicit(args[1].clone(), &DataType::Int, &callee.settings);
+    Ok(args)
+}
+
+fn coerce_element_at(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
+    match args[0].data_type() {
+        DataType::Map(..) => require_orderable(callee, match_item(callee, args)?),
+        DataType::Array(..) => with_int_index(callee, args),
         _ => Err(mismatch::unexpected_type(callee, &args, 0, mismatch::describe(&ARRAY_OR_MAP))),
     }
 }

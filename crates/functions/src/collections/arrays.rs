@@ -7,7 +7,7 @@ use firesteel_plan::batch::struct_array;
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, ScalarKernel, param};
 use firesteel_plan::{Call, Callee, DataType, Expr, Field, Function, Result, Vector, fail};
 
-use super::access::index_of_zero;
+use super::access::{index_of_zero, with_int_index};
 use super::lists::{Lists, NULL, Picked, check_size, gather};
 use super::structs::natural_name;
 use super::typing::{ARRAY, any, any_nullable, holds_null, item_type, match_item, require_array, type_when_empty};
@@ -81,11 +81,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["array_insert"],
         params: &[any("x"), any("pos"), any("val")],
         coerce: Some(|callee, args| {
-            require_array(callee, &args, 0)?;
-            if *args[1].data_type() != DataType::Int {
-                return Err(mismatch::unexpected_type(callee, &args, 1, "\"INT\""));
-            }
-            match_item(callee, args)
+            require_array(callee, &args, 0).and_then(|()| match_item(callee, with_int_index(callee, args)?))
         }),
         doc: "Puts `val` at `pos`, which counts from 1, or from -1 at the end. NULLs fill any gap.",
         examples: &[

@@ -15,7 +15,7 @@ pub static FUNCTIONS: &[Function] = &[Function {
     names: &["aggregate", "reduce"],
     params: &[any("expr"), any("start"), param("merge", Accepts::Lambda), param("finish", Accepts::Lambda).optional()],
     coerce: Some(coerce),
-    lambda: Some(|args, position, arity| {
+    lambda: Some(|_, args, position, arity| {
         let state = args[1].iter().map(|start| (start.data_type().as_nullable(), true));
         exactly(state.chain(item_parameters(args[0].as_ref().filter(|_| position == 2))).collect(), arity)
     }),

@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use firesteel_plan::function::{Accepts, Kernel, Nulls, Returns};
 use firesteel_plan::library::{Program, Scope};
-use firesteel_plan::{Batch, Call, Callee, DataType, Expr, Function, Result, Settings, Vector};
+use firesteel_plan::{Batch, Call, Callee, DataType, Expr, Function, Result, Vector};
 
 use super::arrays::zip;
 use super::keys::{KeySet, Keys, with_plain_floats};
@@ -20,7 +20,7 @@ use crate::rows::{self, valid_rows};
 const OVER_ARRAY: Function = Function {
     params: &[any("expr"), FUNC],
     coerce: Some(|callee, args| require_collections(callee, &args, 1, &Accepts::Array).map(|()| args)),
-    lambda: Some(|args, _, arity| {
+    lambda: Some(|_, args, _, arity| {
         let index = (arity == 2).then_some((DataType::Int, false));
         exactly(item_parameters(args[0].as_ref()).into_iter().chain(index).take(2).collect(), arity)
     }),
@@ -35,7 +35,7 @@ const OVER_MAP: Function = Function {
 
 const TEST_ARRAY: Function = Function {
     coerce: Some(|callee, args| require_predicate(callee, args, &Accepts::Array)),
-    lambda: Some(|args, _, arity| exactly(item_parameters(args[0].as_ref()), arity)),
+    lambda: Some(|_, args, _, arity| exactly(item_parameters(args[0].as_ref()), arity)),
     returns: Returns::Type(&DataType::Boolean),
     nulls: Nulls::With(|_, args| any_nullable(args)),
     ..OVER_ARRAY
@@ -86,7 +86,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["zip_with"],
         params: &[any("left"), any("right"), FUNC],
         coerce: Some(|callee, args| require_collections(callee, &args, 2, &Accepts::Array).map(|()| args)),
-        lambda: Some(|args, _, arity| {
+        lambda: Some(|_, args, _, arity| {
             exactly(
                 args.iter().take(2).flatten().map(|array| (item_type(array.data_type()).clone(), true)).collect(),
                 arity,
@@ -143,7 +143,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["map_zip_with"],
         params: &[any("map1"), any("map2"), FUNC],
         coerce: Some(match_keys),
-        lambda: Some(|args, _, arity| exactly(zip_parameters(args), arity)),
+        lambda: Some(|callee, args, _, arity| exactly(zip_parameters(callee, args), arity)),
         returns: MAP_OF_RESULTS,
         doc: "A map with the keys of both maps. `func` is given each key and its two values, NULL where one is missing.",
         examples: &[("map_zip_with(map(1, 1), map(1, 2, 3, 4), (k, a, b) -> a + b)", "{1 -> 3, 3 -> null}")],
@@ -233,21 +233,20 @@ fn quantify(call: &Call, scope: &Scope, decisive: bool) -> Result<Box<dyn Progra
     })
 }
 
-fn common_key(left: &Expr, right: &Expr) -> Option<DataType> {
-    // Without string promotion, both ANSI modes widen alike but for integers with FLOAT.
-    wider_type_without_strings(item_type(left.data_type()), item_type(right.data_type()), &Settings::default())
+fn common_key(callee: &Callee, left: &Expr, right: &Expr) -> Option<DataType> {
+    wider_type_without_strings(item_type(left.data_type()), item_type(right.data_type()), &callee.settings)
 }
 
-fn zip_parameters(args: &[Option<Expr>]) -> Parameters {
+fn zip_parameters(callee: &Callee, args: &[Option<Expr>]) -> Parameters {
     let [Some(left), Some(right), ..] = args else { return Vec::new() };
-    let key = common_key(left, right).unwrap_or_else(|| item_type(left.data_type()).clone());
+    let key = common_key(callee, left, right).unwrap_or_else(|| item_type(left.data_type()).clone());
     vec![(key, false), (value_type(left.data_type()).clone(), true), (value_type(right.data_type()).clone(), true)]
 }
 
 fn match_keys(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
     require_collections(callee, &args, 2, &Accepts::Map)?;
     let maps = unify_collations(args[..2].to_vec(), &callee.settings)?;
-    let key = common_key(&maps[0], &maps[1]).ok_or_else(|| {
+    let key = common_key(callee, &maps[0], &maps[1]).ok_or_else(|| {
         mismatch!(
             callee,
             &args,

@@ -120,10 +120,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["map_contains_key"],
         params: &[any("map"), any("key")],
         coerce: Some(|callee, args| {
-            refuse_void(callee, &args)?;
-            if !is_map(&args[0]) {
-                return Err(mismatch::unexpected_type(callee, &args, 0, "\"MAP\""));
-            }
+            refuse_void(callee, &args[1..])?;
             match_item_by(callee, args, wider_type_without_strings)
         }),
         doc: "Whether the map has this key.",

@@ -49,7 +49,7 @@ pub static FUNCTIONS: &[Function] = &[
         names: &["array_sort"],
         params: &[any("expr"), FUNC.optional()],
         coerce: Some(coerce_comparator),
-        lambda: Some(|args, _, arity| {
+        lambda: Some(|_, args, _, arity| {
             exactly([item_parameters(args[0].as_ref()), item_parameters(args[0].as_ref())].concat(), arity)
         }),
         nulls: Nulls::With(|_, args| args[0].nullable()),

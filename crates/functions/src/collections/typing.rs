@@ -73,14 +73,20 @@ pub fn match_item_by(
     let mut args = unify_collations(args, &callee.settings)?;
     let last = args.len() - 1;
     let item = common(item_type(args[0].data_type()), args[last].data_type(), &callee.settings);
-    let item = item.filter(|_| is_array(&args[0]) || is_map(&args[0])).ok_or_else(|| different_item(callee, &args))?;
+    let item = item
+        .filter(|_| if wants_map(callee) { is_map(&args[0]) } else { is_array(&args[0]) })
+        .ok_or_else(|| different_item(callee, &args))?;
     args[0] = with_item_type(&args[0], &item, callee);
     args[last] = implicit(args[last].clone(), &item, &callee.settings);
     Ok(args)
 }
 
+fn wants_map(callee: &Callee) -> bool {
+    !callee.name.starts_with("array_")
+}
+
 fn different_item(callee: &Callee, args: &[Expr]) -> Error {
-    let kind = if is_map(&args[0]) { "MAP" } else { "ARRAY" };
+    let kind = if wants_map(callee) { "MAP" } else { "ARRAY" };
     let error = firesteel_plan::error!(
         Analysis,
         &format!("DATATYPE_MISMATCH.{kind}_FUNCTION_DIFF_TYPES"),

@@ -21,6 +21,7 @@ pub fn cast_kernel(cast: &Conversion) -> Result<ScalarKernel> {
     let cast = cast.clone();
     let is_number = |data_type: &DataType| data_type.is_numeric() || *data_type == DataType::Boolean;
     match (&cast.from, &cast.to) {
+        (from, to) if from.has_nanos() || to.has_nanos() => super::nanos::cast_kernel(cast),
         (from, _) if from.is_string() => from_text(cast),
         (_, to) if to.is_string() => to_text(cast),
         (DataType::Date, to) if is_number(to) => {

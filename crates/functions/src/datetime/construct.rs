@@ -1,7 +1,7 @@
 //! Builds dates and timestamps from their fields.
 
 use firesteel_plan::calendar::{CivilDate, MICROS_PER_HOUR, MICROS_PER_MINUTE};
-use firesteel_plan::function::{Accepts, Kernel, Nulls, Param, Returns, ScalarKernel, param};
+use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Param, Returns, ScalarKernel, param};
 use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, TimeZone, fail};
 
 use super::civil::join_day;
@@ -36,7 +36,7 @@ const TRY_MAKE_TIMESTAMP: Function = Function { nulls: Nulls::PropagateOrNull, .
 const FROM_DATE: Function = Function {
     params: &[
         param("date", Accepts::Exactly(&Accepts::Date)),
-        param("time", Accepts::Time).optional(),
+        param("time", Accepts::Exactly(&Accepts::Time)).optional(),
         param("timezone", Accepts::String).optional(),
     ],
     kernel: Kernel::Scalar(from_date),
@@ -81,6 +81,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["try_make_timestamp"],
+        notation: Notation::With(|_, args, _| format!("try_make_timestamp({})", args[..args.len().min(6)].join(", "))),
         doc: "Like `make_timestamp`, but NULL if a field is out of range.",
         examples: &[("try_make_timestamp(2024, 13, 22, 15, 30, 0)", "NULL")],
         ..TRY_MAKE_TIMESTAMP
@@ -106,6 +107,10 @@ pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["$make_timestamp_ntz", "$try_make_timestamp_ntz"],
         returns: Returns::Type(&DataType::TimestampNtz),
+        notation: Notation::With(|call, args, _| {
+            let plain = format!("make_timestamp_ntz({})", args.join(", "));
+            if call.name.starts_with("$try") { format!("try_make_timestamp_ntz({plain})") } else { plain }
+        }),
         nulls: Nulls::PropagateOrNull,
         ..FROM_DATE
     },

@@ -2,7 +2,7 @@
 
 use firesteel_plan::calendar::MICROS_PER_SECOND;
 use firesteel_plan::function::{Accepts, Kernel, Nulls, Returns, ScalarKernel, param};
-use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, TimeZone};
+use firesteel_plan::{Call, Callee, DataType, Expr, Function, Result, TimeZone};
 
 use super::errors::{datetime_overflow, out_of_range};
 use super::kernels::{decimal_unit, scale_rounded, widened, zones};
@@ -24,13 +24,6 @@ const TO_COUNT: Function = Function {
 
 const IN_ZONE: Function = Function {
     params: &[param("timestamp", Accepts::Timestamp), param("timezone", Accepts::String)],
-    ..Function::DEFAULT
-};
-
-const NANOSECONDS: Function = Function {
-    params: &[param("value", Accepts::Any)],
-    overload: Some(|_, _| Err(Error::not_built("timestamps with nanoseconds"))),
-    doc: "Not supported: it needs Spark's experimental timestamp types with nanoseconds.",
     ..Function::DEFAULT
 };
 
@@ -58,8 +51,6 @@ pub static FUNCTIONS: &[Function] = &[
         kernel: Kernel::Scalar(|_| from_count(1, "microseconds")),
         ..FROM_COUNT
     },
-    Function { names: &["timestamp_nanos"], ..NANOSECONDS },
-    Function { names: &["unix_nanos"], ..NANOSECONDS },
     Function {
         names: &["unix_seconds"],
         doc: "The seconds since 1970-01-01 00:00:00 UTC, rounded down.",

@@ -11,6 +11,7 @@ mod fields;
 mod format;
 mod interval;
 mod kernels;
+mod nanos;
 mod shift;
 mod text;
 mod time;
@@ -29,6 +30,7 @@ pub static FAMILY: crate::Family = &[
     epoch::FUNCTIONS,
     fields::FUNCTIONS,
     interval::FUNCTIONS,
+    nanos::FUNCTIONS,
     shift::FUNCTIONS,
     text::FUNCTIONS,
     time::FUNCTIONS,

@@ -154,6 +154,10 @@ pub fn mixer<'a, H: Hasher>(array: &'a ArrayRef, data_type: &DataType) -> Mixer<
         Layout::I16 => flat::<H, i16>(array, move |value, seed| int(value.into(), seed)),
         Layout::I32 => flat::<H, i32>(array, int),
         Layout::I64 => flat::<H, i64>(array, long),
+        Layout::I128 if data_type.has_nanos() => flat::<H, i128>(array, move |nanos, seed| {
+            let (micros, rest) = firesteel_plan::calendar::split_nanos(nanos);
+            int(rest as i32, long(micros, seed))
+        }),
         Layout::I128 => flat::<H, i128>(array, |value, seed| {
             let sign_bits = if value < 0 { value.leading_ones() } else { value.leading_zeros() };
             H::bytes(&value.to_be_bytes()[(sign_bits as usize - 1) / 8..], seed)

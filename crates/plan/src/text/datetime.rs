@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use crate::TimeZone;
-use crate::calendar::{CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day};
+use crate::calendar::{
+    CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, split_day, split_nanos,
+};
 use crate::types::IntervalUnit;
 
 fn write_pair(out: &mut String, before: &str, number: u8) {
@@ -40,17 +42,22 @@ pub fn write_time(out: &mut String, nanos: i64) {
 }
 
 pub fn write_local_timestamp(out: &mut String, micros: i64) {
-    write_day_and_time(out, split_day(micros));
+    write_day_and_time(out, split_day(micros), 0);
 }
 
 pub fn write_timestamp(out: &mut String, micros: i64, zone: &TimeZone) {
-    write_day_and_time(out, zone.split_day(micros));
+    write_day_and_time(out, zone.split_day(micros), 0);
 }
 
-fn write_day_and_time(out: &mut String, (days, time): (i32, i64)) {
+pub fn write_nano_timestamp(out: &mut String, nanos: i128, zone: &TimeZone) {
+    let (micros, rest) = split_nanos(nanos);
+    write_day_and_time(out, zone.split_day(micros), rest);
+}
+
+fn write_day_and_time(out: &mut String, (days, time): (i32, i64), extra_nanos: i64) {
     write_date(out, days);
     out.push(' ');
-    write_time(out, time * 1000);
+    write_time(out, time * 1000 + extra_nanos);
 }
 
 impl IntervalUnit {

@@ -15,8 +15,8 @@ pub use datetime::{
 };
 pub use number::{write_decimal, write_double, write_float, write_java_decimal};
 pub use parse_datetime::{
-    SpecialDatetime, TimestampParts, fraction_nanos, now_micros, parse_date, parse_local_timestamp, parse_time,
-    parse_timestamp, trim_blanks,
+    SpecialDatetime, TimestampParts, fraction_nanos, now_micros, parse_date, parse_local_timestamp,
+    parse_nano_timestamp, parse_time, parse_timestamp, trim_blanks,
 };
 pub use parse_interval::{CalendarInterval, parse_calendar_interval, parse_interval};
 
@@ -59,6 +59,9 @@ pub fn write_atom(out: &mut String, value: &Value, data_type: &DataType, zone: &
         (Value::Int(days), DataType::Date) => write_date(out, *days),
         (Value::Long(micros), DataType::Timestamp) => write_timestamp(out, *micros, zone),
         (Value::Long(micros), DataType::TimestampNtz) => write_local_timestamp(out, *micros),
+        (Value::Decimal(nanos), DataType::TimestampNanos { zoned, .. }) => {
+            datetime::write_nano_timestamp(out, *nanos, if *zoned { zone } else { TimeZone::shared_utc() });
+        }
         (Value::Long(nanos), DataType::Time(_)) => write_time(out, *nanos),
         (Value::Interval { months, days, micros }, _) => write_calendar_interval(out, *months, *days, *micros),
         (_, DataType::YearMonth(first, last) | DataType::DayTime(first, last)) => {
@@ -78,6 +81,12 @@ fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
+/// Pads a time's fraction, where only its length tells the literal's precision.
+fn with_digits(time: String, digits: u8) -> String {
+    let (whole, fraction) = time.split_once('.').unwrap_or((&time, ""));
+    if digits > 6 { format!("{whole}.{fraction:0<width$}", width = digits.into()) } else { time }
+}
+
 /// A literal that parses back to `value`.
 pub fn literal_sql(value: &Value, data_type: &DataType, zone: &TimeZone) -> String {
     let text = || atom(value, data_type, zone);
@@ -95,7 +104,10 @@ pub fn literal_sql(value: &Value, data_type: &DataType, zone: &TimeZone) -> Stri
         (_, DataType::Decimal(..)) => text() + "BD",
         (Value::Double(number), _) if number.is_finite() => text() + "D",
         (_, DataType::Float | DataType::Double) => format!("CAST('{}' AS {})", text(), data_type.sql()),
-        (_, DataType::Time(_)) => format!("TIME '{}'", text()),
+        (_, DataType::Time(digits)) => format!("TIME '{}'", with_digits(text(), *digits)),
+        (_, DataType::TimestampNanos { digits, zoned }) => {
+            format!("TIMESTAMP_{}TZ '{}'", if *zoned { 'L' } else { 'N' }, with_digits(text(), *digits))
+        }
         (_, DataType::Date | DataType::Timestamp | DataType::TimestampNtz | DataType::CalendarInterval) => {
             format!("{} '{}'", data_type.sql(), text())
         }

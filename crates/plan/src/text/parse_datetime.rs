@@ -151,6 +151,13 @@ pub fn parse_local_timestamp(text: &str) -> Option<i64> {
     TimestampParts::parse(text)?.local()
 }
 
+/// Nanoseconds since the epoch: of the instant in `zone`, or with no zone, of the wall-clock time.
+pub fn parse_nano_timestamp(text: &str, zone: Option<&TimeZone>) -> Option<i128> {
+    let parts = TimestampParts::parse(text)?;
+    let micros = zone.map_or_else(|| parts.local(), |zone| parts.instant(zone))?;
+    Some(i128::from(micros) * 1000 + i128::from(parts.nanos_of_day % 1000))
+}
+
 /// Nanoseconds since midnight, from a 24-hour time or one that ends in AM or PM.
 pub fn parse_time(text: &str) -> Option<i64> {
     const HOUR: i64 = 3600 * NANOS_PER_SECOND;

@@ -22,7 +22,8 @@ pub fn parse_interval(text: &str, first: IntervalUnit, last: IntervalUnit) -> Re
         let most_digits = if unit == first || unit == Month { [30, 30, 9, 10, 12, 13][unit as usize] } else { 2 };
         let digits = Some(cursor.digits()).filter(|digits| digits.len() <= most_digits);
         let count: i128 = digits.and_then(|digits| digits.parse().ok()).ok_or_else(mismatch)?;
-        if unit != first && count >= [0, 12, 0, 24, 60, 60][unit as usize] {
+        let most = if unit == first { i64::MAX / unit.length() } else { [0, 11, 0, 23, 59, 59][unit as usize] };
+        if count > most.into() {
             out_of_range = out_of_range.or(Some((unit, count)));
         }
         amount += count * i128::from(unit.length());

@@ -141,6 +141,9 @@ fn named_type(name: &str, collation: Collation) -> Option<DataType> {
         ("date", []) => DataType::Date,
         ("timestamp" | "timestamp_ltz", []) => DataType::Timestamp,
         ("timestamp_ntz", []) => DataType::TimestampNtz,
+        (name @ ("timestamp_ltz" | "timestamp_ntz"), [digits @ ("7" | "8" | "9")]) => {
+            DataType::TimestampNanos { digits: digits.parse().ok()?, zoned: name == "timestamp_ltz" }
+        }
         ("time", [precision]) => DataType::Time(precision.parse().ok().filter(|precision| *precision <= 9)?),
         ("interval", []) => DataType::CalendarInterval,
         ("variant", []) => DataType::Variant,

@@ -21,6 +21,7 @@ pub enum Layout {
     /// TIME (nanoseconds).
     I64,
     /// Wider decimals (unscaled), as Arrow's default `Decimal128`, whose own precision and scale mean nothing here.
+    /// Also timestamps of nanoseconds.
     I128,
     F32,
     F64,
@@ -53,7 +54,7 @@ impl DataType {
             Self::Byte => Layout::I8,
             Self::Short => Layout::I16,
             Self::Int | Self::Date | Self::YearMonth(..) => Layout::I32,
-            Self::Decimal(19.., _) => Layout::I128,
+            Self::Decimal(19.., _) | Self::TimestampNanos { .. } => Layout::I128,
             Self::Long | Self::Decimal(..) | Self::DayTime(..) => Layout::I64,
             Self::Timestamp | Self::TimestampNtz | Self::Time(_) => Layout::I64,
             Self::Float => Layout::F32,

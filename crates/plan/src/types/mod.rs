@@ -33,6 +33,11 @@ pub enum DataType {
     Date,
     Timestamp,
     TimestampNtz,
+    /// A timestamp with seven to nine digits after the second; an instant if `zoned`.
+    TimestampNanos {
+        digits: u8,
+        zoned: bool,
+    },
     /// Digits after the second.
     Time(u8),
     /// First and last unit.
@@ -143,6 +148,19 @@ impl DataType {
         matches!(self, Self::Timestamp | Self::TimestampNtz)
     }
 
+    /// The plain timestamp type that goes with one of nanoseconds; any other type as it is.
+    pub fn in_micros(&self) -> Self {
+        match self {
+            Self::TimestampNanos { zoned: true, .. } => Self::Timestamp,
+            Self::TimestampNanos { zoned: false, .. } => Self::TimestampNtz,
+            other => other.clone(),
+        }
+    }
+
+    pub fn has_nanos(&self) -> bool {
+        self.any(&|part| matches!(part, Self::TimestampNanos { .. }))
+    }
+
     pub fn is_ansi_interval(&self) -> bool {
         matches!(self, Self::YearMonth(..) | Self::DayTime(..))
     }
@@ -229,7 +247,7 @@ impl DataType {
             Self::Null | Self::Boolean | Self::Byte => 1,
             Self::Short => 2,
             Self::Int | Self::Float | Self::Date | Self::YearMonth(..) => 4,
-            Self::Decimal(19.., _) | Self::CalendarInterval => 16,
+            Self::Decimal(19.., _) | Self::TimestampNanos { .. } | Self::CalendarInterval => 16,
             Self::Long | Self::Double | Self::Decimal(..) | Self::DayTime(..) => 8,
             Self::Timestamp | Self::TimestampNtz | Self::Time(_) => 8,
             Self::String(_) | Self::Char(..) | Self::Varchar(..) => 20,

@@ -38,6 +38,9 @@ impl fmt::Display for DataType {
             Self::Date => f.write_str("date"),
             Self::Timestamp => f.write_str("timestamp"),
             Self::TimestampNtz => f.write_str("timestamp_ntz"),
+            Self::TimestampNanos { digits, zoned } => {
+                write!(f, "timestamp_{}tz({digits})", if *zoned { 'l' } else { 'n' })
+            }
             Self::Time(precision) => write!(f, "time({precision})"),
             Self::YearMonth(first, last) | Self::DayTime(first, last) if first == last => {
                 write!(f, "interval {}", first.name())

@@ -79,7 +79,7 @@ impl Parser<'_> {
             }
             units += &format!(" {value} {}", self.advance().text);
         }
-        self.interval_of_units(parse_calendar_interval(&units).map_err(as_parse_error)?, &units)
+        self.interval_of_units(parse_calendar_interval(&units)?, &units)
     }
 
     fn interval_of_range(&mut self, value: &str) -> Result<Term> {

@@ -1,5 +1,6 @@
 //! Strings, numbers, typed literals and parameter markers.
 
+use firesteel_plan::settings::NANO_TIMESTAMPS;
 use firesteel_plan::text::{self, SpecialDatetime, TimestampParts, literal_sql, now_micros, quote_string};
 use firesteel_plan::{DataType, Error, Op, Result, Value, error, fail};
 
@@ -178,15 +179,15 @@ impl<'a> Parser<'a> {
                 special.or_else(|| text::parse_date(&text)).map(|days| (days.into(), DataType::Date))
             }
             "TIME" => {
-                let data_type = DataType::Time(time_precision(&text)?);
+                let data_type = DataType::Time(time_precision(&text, "TIME")?);
                 text::parse_time(&text).map(|nanos| (nanos.into(), data_type))
             }
             "TIMESTAMP" => {
                 let has_zone = TimestampParts::parse(&text).is_some_and(|parts| parts.zone.is_some());
-                self.timestamp(&text, if has_zone { DataType::Timestamp } else { self.settings.timestamp_type() })
+                self.timestamp(&text, if has_zone { DataType::Timestamp } else { self.settings.timestamp_type() })?
             }
-            "TIMESTAMP_LTZ" => self.timestamp(&text, DataType::Timestamp),
-            "TIMESTAMP_NTZ" => self.timestamp(&text, DataType::TimestampNtz),
+            "TIMESTAMP_LTZ" => self.timestamp(&text, DataType::Timestamp)?,
+            "TIMESTAMP_NTZ" => self.timestamp(&text, DataType::TimestampNtz)?,
             "INTERVAL" => match text::parse_calendar_interval(&text) {
                 Ok(interval) => return self.interval_of_units(interval, &text),
                 Err(_) => None,
@@ -213,7 +214,17 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn timestamp(&self, text: &str, data_type: DataType) -> Option<(Value, DataType)> {
+    fn timestamp(&self, text: &str, data_type: DataType) -> Result<Option<(Value, DataType)>> {
+        let digits = if self.settings.flag(NANO_TIMESTAMPS, false) { time_precision(text, "TIMESTAMP")? } else { 6 };
+        if digits == 6 {
+            return Ok(self.micro_timestamp(text, data_type));
+        }
+        let zoned = data_type == DataType::Timestamp;
+        let nanos = text::parse_nano_timestamp(text, zoned.then(|| self.settings.time_zone()));
+        Ok(nanos.map(|nanos| (Value::Decimal(nanos), DataType::TimestampNanos { digits, zoned })))
+    }
+
+    fn micro_timestamp(&self, text: &str, data_type: DataType) -> Option<(Value, DataType)> {
         let zone = self.settings.time_zone();
         let micros = match (SpecialDatetime::parse(text), &data_type) {
             (Some(special), DataType::Timestamp) => special.timestamp(now_micros(), zone),
@@ -286,12 +297,12 @@ pub(super) fn too_precise(precision: i64) -> Error {
 }
 
 /// Six, or the number of digits after the second if there are more.
-fn time_precision(time: &str) -> Result<u8> {
+fn time_precision(time: &str, kind: &str) -> Result<u8> {
     match time.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count()) {
         digits @ ..=9 => Ok(digits.max(6) as u8),
         _ => Err(firesteel_plan::error!(
             Parse,
-            "INVALID_TIME_LITERAL_PRECISION",
+            &format!("INVALID_{kind}_LITERAL_PRECISION"),
             "{value} has more than nine digits after the second.",
             value = text::quote_string(time)
         )),

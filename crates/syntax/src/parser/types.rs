@@ -1,5 +1,6 @@
 //! Data types and DDL schemas.
 
+use firesteel_plan::settings::NANO_TIMESTAMPS;
 use firesteel_plan::types::IntervalUnit::Day;
 use firesteel_plan::{Collation, DataType, Error, Field, Result, error, fail};
 
@@ -144,7 +145,17 @@ impl Parser<'_> {
         };
         match precision {
             6 => Ok(data_type),
-            7..=9 => Err(Error::not_built("timestamps with nanoseconds")),
+            7..=9 if self.settings.flag(NANO_TIMESTAMPS, false) => {
+                Ok(DataType::TimestampNanos { digits: precision as u8, zoned: data_type == DataType::Timestamp })
+            }
+            7..=9 => Err(firesteel_plan::error!(
+                Spark,
+                "FEATURE_NOT_ENABLED",
+                "{featureName} are off. Set {configKey} to {configValue} to use them.",
+                featureName = "Timestamps with nanoseconds",
+                configKey = NANO_TIMESTAMPS,
+                configValue = true
+            )),
             _ => fail!(
                 Parse,
                 "INVALID_TIMESTAMP_PRECISION",

@@ -82,13 +82,16 @@ const ZONE_NAMES: &[(&str, &str, i32, &str)] = &[
     ("BRT", "Brasilia Standard Time", -180, "America/Sao_Paulo"),
 ];
 
-/// The name of a region at an instant, or `None` if it has none here.
-pub fn zone_name(zone: &TimeZone, micros: i64, is_full: bool) -> Option<&'static str> {
-    let (abbreviation, offset) = zone.current_name(micros);
-    let is_match = |(short, _, minutes, region): &&(&str, &str, i32, &str)| {
-        minutes * 60 == offset && (*short == abbreviation || *region == zone.name())
-    };
-    ZONE_NAMES.iter().find(is_match).map(|(short, full, ..)| if is_full { *full } else { *short })
+/// Appends the name of a region at an instant, if it has one here.
+pub fn write_zone_name(out: &mut String, zone: &TimeZone, micros: i64, is_full: bool) -> Option<()> {
+    zone.with_abbreviation(micros, |abbreviation, offset| {
+        let is_match = |(short, _, minutes, region): &&(&str, &str, i32, &str)| {
+            minutes * 60 == offset && (*short == abbreviation || *region == zone.id())
+        };
+        let known = ZONE_NAMES.iter().find(is_match).map(|(short, full, ..)| if is_full { *full } else { *short });
+        let is_word = !is_full && abbreviation.starts_with(char::is_alphabetic);
+        known.or(is_word.then_some(abbreviation)).map(|name| out.push_str(name))
+    })
 }
 
 /// Consumes a zone's name, and gives its offset in seconds and its region.

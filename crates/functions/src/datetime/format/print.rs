@@ -5,7 +5,7 @@ use firesteel_plan::calendar::{CivilDate, NANOS_PER_SECOND};
 use firesteel_plan::time_zone::parse_offset;
 
 use super::DatetimeFormat;
-use super::names::{names_of, zone_name};
+use super::names::{names_of, write_zone_name};
 use super::parse::OffsetStyle;
 use super::pattern::{Run, Token};
 use crate::datetime::civil::{FIRST_GREGORIAN_DAY, day_of_year, first_sunday_week, julian_shift, weekday};
@@ -88,12 +88,9 @@ impl<'a> Moment<'a> {
 
     fn write_zone_name(&self, out: &mut String, is_full: bool) {
         let is_offset = parse_offset(self.zone.name()).is_some_and(|offset| offset != 0);
-        match zone_name(self.zone, self.micros, is_full).filter(|_| !is_offset) {
-            Some(name) => out.push_str(name),
-            None => {
-                out.push_str("GMT");
-                write_offset(out, self.zone.offset_at(self.micros), OffsetStyle::of(3));
-            }
+        if is_offset || write_zone_name(out, self.zone, self.micros, is_full).is_none() {
+            out.push_str("GMT");
+            write_offset(out, self.zone.offset_at(self.micros), OffsetStyle::of(3));
         }
     }
 
@@ -106,7 +103,7 @@ impl<'a> Moment<'a> {
             (b'M' | b'L', 3..) => return write_name(out, letter, count >= 4, self.value(letter) - 1),
             (b'z', _) => return self.write_zone_name(out, count >= 4),
             (b'Z' | b'X', _) => {
-                let offset = self.zone.current_name(self.micros).1;
+                let offset = self.zone.with_abbreviation(self.micros, |_, offset| offset);
                 let style = OffsetStyle::of(if letter == b'Z' { 2 } else { count });
                 let style = OffsetStyle { parts: (style.parts.0, style.parts.0), ..style };
                 return if letter == b'X' && offset == 0 { out.push('Z') } else { write_offset(out, offset, style) };
