@@ -16,10 +16,6 @@ const LEAST_PRECISION: u32 = 4;
 /// It keeps a group's registers within a gigabyte.
 const MOST_PRECISION: u32 = 30;
 
-/// For each precision from the least, the count up to which linear counting is the better estimate (Heule et al.).
-const LINEAR_UP_TO: [u32; 15] =
-    [10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120_000, 350_000];
-
 static BIASES: LazyLock<Vec<Vec<(f64, f64)>>> = LazyLock::new(|| {
     let lines = include_str!("cardinality_bias.txt").lines().filter(|line| !line.starts_with('#'));
     lines.map(|line| line.split(' ').filter_map(|number| number.parse().ok()).tuples().collect()).collect()
@@ -119,15 +115,14 @@ impl Summary for Cardinality {
 impl Cardinality {
     fn estimate(&self, registers: &[u8]) -> f64 {
         let (count, empty) = (registers.len() as f64, registers.iter().filter(|register| **register == 0).count());
-        let linear = count * (count / empty as f64).ln();
-        let linear_limit = LINEAR_UP_TO.get((self.precision - LEAST_PRECISION) as usize);
-        if linear <= linear_limit.map_or(2.5 * count, |limit| f64::from(*limit)) {
-            return linear;
-        }
-        let alpha = [0.673, 0.697, 0.709].get((self.precision - LEAST_PRECISION) as usize).copied();
-        let alpha = alpha.unwrap_or(0.7213 / (1.0 + 1.079 / count));
+        let level = (self.precision - LEAST_PRECISION) as usize;
+        let alpha = [0.673, 0.697, 0.709].get(level).copied().unwrap_or(0.7213 / (1.0 + 1.079 / count));
         let raw = alpha * count * count / registers.iter().map(|place| 0.5f64.powi((*place).into())).sum::<f64>();
-        match BIASES.get((self.precision - LEAST_PRECISION) as usize) {
+        // Up to this bound of plain HyperLogLog, Spark counts by the empty registers.
+        if empty > 0 && raw <= 2.5 * count {
+            return count * (count / empty as f64).ln();
+        }
+        match BIASES.get(level) {
             Some(measured) if raw < 5.0 * count => raw - bias(measured, raw),
             _ => raw,
         }

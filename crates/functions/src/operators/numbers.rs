@@ -165,7 +165,8 @@ fn integers<T: Integer>(operator: Operator, on_failure: OnFailure, data_type: Da
 pub fn sign_kernel(call: &Call, only_negatives: bool) -> Result<ScalarKernel> {
     let (data_type, is_interval) = (call.data_type, call.data_type.is_ansi_interval());
     let on_failure = if is_interval { OnFailure::Error } else { OnFailure::of(call) };
-    let error = move || if is_interval { interval_overflow(None) } else { overflow("overflow", None) };
+    let error =
+        move || if is_interval && !only_negatives { interval_overflow(None) } else { overflow("overflow", None) };
     match data_type {
         DataType::CalendarInterval => rows::map(move |value: IntervalMonthDayNano| {
             or_overflow(value.checked_neg(), value.wrapping_neg(), on_failure, error)
