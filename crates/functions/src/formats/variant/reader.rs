@@ -240,3 +240,45 @@ impl<'a> Container<'a> {
         Ok(None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use firesteel_plan::TimeZone;
+
+    use super::super::Builder;
+    use super::*;
+    use crate::records::json::{Lexer, Syntax};
+
+    fn encode(json: &str) -> [Vec<u8>; 2] {
+        let write = |out: &mut Builder| out.next_json(&mut Lexer::new(json, Syntax::default())).map(|()| true);
+        Builder::default().build(write).unwrap().unwrap().map(<[u8]>::to_vec)
+    }
+
+    fn to_json([value, metadata]: &[Vec<u8>; 2]) -> Result<String> {
+        let mut json = String::new();
+        Variant { value, metadata }.write_json(&mut json, &TimeZone::utc()).map(|()| json)
+    }
+
+    #[test]
+    fn wide_containers_keep_their_members() {
+        let fields: Vec<_> =
+            (0..300).map(|n| format!(r#""k{n:03}":[{},"{}"]"#, n * n * n - 129, "x".repeat(n as usize))).collect();
+        let json = format!("{{{}}}", fields.join(","));
+        let parts = encode(&json);
+        assert_eq!(to_json(&parts).unwrap(), json);
+        let Ok(Shape::Object(object)) = (Variant { value: &parts[0], metadata: &parts[1] }).shape() else { panic!() };
+        assert!((0..301).all(|n| object.field(&format!("k{n:03}")).unwrap().is_some() == (n < 300)));
+    }
+
+    #[test]
+    fn damaged_bytes_are_read_or_refused() {
+        let (mut random, sound) = (fastrand::Rng::with_seed(1), encode(r#"{"a":[1,2.5,"é",null],"b":{"c":1e9}}"#));
+        for _ in 0..2000 {
+            let mut parts = sound.clone();
+            let part = &mut parts[random.usize(..2)];
+            let at = random.usize(..part.len());
+            part[at] = random.u8(..);
+            assert!(to_json(&parts).err().is_none_or(|error| error.condition == "MALFORMED_VARIANT"));
+        }
+    }
+}

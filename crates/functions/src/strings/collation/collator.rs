@@ -19,6 +19,8 @@ use crate::rows::Buffer;
 pub struct Collator {
     rules: Rules,
     ignores_trailing_spaces: bool,
+    /// If printable ASCII matches character by character, whether it does so in either case.
+    ascii_ignores_case: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -47,7 +49,10 @@ impl Collator {
             CollationFamily::Lowercase => Rules::Lowercase,
             CollationFamily::Icu => Rules::Icu(icu_collator(collation)?.into()),
         };
-        Ok(Self { rules, ignores_trailing_spaces: collation.ignores_trailing_spaces() })
+        let is_untailored =
+            matches!(collation.base(), "UTF8_LCASE" | "UNICODE" | "en" | "en_USA" | "de" | "fr" | "it" | "nl" | "pt");
+        let ascii_ignores_case = is_untailored.then(|| collation.ignores_case());
+        Ok(Self { rules, ignores_trailing_spaces: collation.ignores_trailing_spaces(), ascii_ignores_case })
     }
 
     /// For the collation of a call's first argument.
@@ -115,12 +120,12 @@ impl Collator {
             let start = from + find_bytes(text.as_bytes().get(from..)?, needle.as_bytes())?;
             return Some(start..start + needle.len());
         }
-        (from..=text.len()).find_map(|start| self.match_at(text, needle, start))
+        self.first_match(text, needle, from..=text.len())
     }
 
     /// The last match that starts before the byte `limit`.
     pub fn find_before(&self, text: &str, needle: &str, limit: usize) -> Option<Range<usize>> {
-        (0..limit).rev().find_map(|start| self.match_at(text, needle, start))
+        self.first_match(text, needle, (0..limit).rev())
     }
 
     /// The `n`th match, from 1, among those that start at or after `from`. Matches may overlap.
@@ -144,8 +149,13 @@ impl Collator {
         })
     }
 
-    fn match_at(&self, text: &str, needle: &str, start: usize) -> Option<Range<usize>> {
-        Some(start..start + self.match_prefix(text.get(start..)?, needle)?)
+    fn first_match(&self, text: &str, needle: &str, mut starts: impl Iterator<Item = usize>) -> Option<Range<usize>> {
+        let is_printable = |text: &str| text.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        let Some(ignores_case) = self.ascii_ignores_case.filter(|_| is_printable(needle) && is_printable(text)) else {
+            return starts.find_map(|start| Some(start..start + self.match_prefix(text.get(start..)?, needle)?));
+        };
+        let is_match = |part: &str| if ignores_case { part.eq_ignore_ascii_case(needle) } else { part == needle };
+        starts.map(|start| start..start + needle.len()).find(|range| text.get(range.clone()).is_some_and(is_match))
     }
 }
 
@@ -218,6 +228,21 @@ fn icu_collator(collation: Collation) -> Result<CollatorBorrowed<'static>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_shortcut_for_ascii_agrees_with_the_rules() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut word =
+            |length| (0..length).map(|_| random.choice("aAcChH -".bytes()).map_or(' ', char::from)).collect::<String>();
+        for fast in
+            Collation::all().map(|name| Collator::new(name).unwrap()).filter(|fast| fast.ascii_ignores_case.is_some())
+        {
+            let slow = Collator { ascii_ignores_case: None, ..fast.clone() };
+            for (text, needle) in (0..10).map(|_| (word(12), word(2))) {
+                assert_eq!(fast.find(&text, &needle, 0), slow.find(&text, &needle, 0), "{needle} in {text}");
+            }
+        }
+    }
 
     #[test]
     fn every_collation_has_rules() {
