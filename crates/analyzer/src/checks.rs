@@ -48,12 +48,7 @@ pub fn quoted_list<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> String {
 /// Refuses aggregates, windows and generators.
 pub fn check_row_wise(operator: &str, expr: &Expr) -> Result<()> {
     if expr.has(Features::GENERATOR) {
-        fail!(
-            Analysis,
-            "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
-            "A generator belongs in a select list, not in {plan}.",
-            plan = operator
-        );
+        return Err(misplaced_generator(operator));
     }
     if !expr.has(Features::AGGREGATE | Features::WINDOW) {
         return Ok(());
@@ -150,5 +145,24 @@ pub fn nested_generator(expr: &Expr) -> Error {
         "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
         "A generator cannot be part of a larger expression: {expression}.",
         expression = expr.quoted()
+    )
+}
+
+/// For a column that resolved, but does not exist where it would be read.
+pub fn missing_attribute(column: &Expr) -> Error {
+    error!(
+        Analysis,
+        "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
+        "{missingAttributes} is not available at this stage of the aggregation.",
+        missingAttributes = column.quoted()
+    )
+}
+
+pub fn misplaced_generator(operator: &str) -> Error {
+    error!(
+        Analysis,
+        "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+        "A generator belongs in a select list, not in {plan}.",
+        plan = operator
     )
 }

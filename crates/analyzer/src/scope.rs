@@ -25,8 +25,8 @@ pub struct Scope {
     /// Innermost last.
     pub lambda_params: Vec<Column>,
     pub in_aggregate: bool,
-    /// In WHERE and HAVING, an aggregate of outer columns belongs to the outer query.
-    pub is_condition: bool,
+    /// In WHERE and ON, an aggregate of outer columns belongs to the outer query.
+    pub hosts_outer_aggregates: bool,
     /// The operator's name, if it is one in which Spark refuses SQL functions.
     pub without_sql_functions: Option<&'static str>,
     pub needs: Rc<RefCell<Vec<Need>>>,

@@ -9,11 +9,11 @@ use firesteel_syntax::{Kind, Term};
 use super::grouping_sets::GroupingSets;
 use super::project::SelectList;
 use crate::Analyzer;
-use crate::checks::{aggregates_in, check_row_wise, unsupported_subquery};
+use crate::checks::{aggregates_in, check_row_wise, misplaced_generator, unsupported_subquery};
 use crate::equivalence::equivalent;
 use crate::resolved::Resolved;
 use crate::scope::Scope;
-use crate::terms::{builtin_name, is_star};
+use crate::terms::{builtin_name, check_no_grouping, is_star};
 
 impl Analyzer<'_> {
     pub(super) fn aggregate(&mut self, grouping: &[Term], terms: &[Term], input: &Resolved) -> Result<Resolved> {
@@ -129,7 +129,9 @@ fn key_at(position: i32, items: &[Named]) -> Result<Expr> {
 
 /// Every item that does not aggregate.
 fn group_by_all(list: &SelectList) -> Result<Vec<Expr>> {
-    let exprs = list.items.iter().map(|item| &item.expr);
+    let generated = list.generated();
+    let items = list.items.iter().filter(|item| !generated.contains(&item.column.id));
+    let exprs = items.map(|item| &item.expr);
     let keys: Vec<Expr> = exprs.clone().filter(|expr| !expr.has(Features::AGGREGATE)).cloned().collect();
     let has_bare_column = |expr: &Expr| {
         let rest = expr.replace(&mut |part| part.is_aggregate().then(|| Expr::null(part.data_type().clone())));
@@ -149,6 +151,7 @@ fn check_key(key: &Expr, list: &SelectList) -> Result<()> {
             "GROUP BY cannot refer to an item that uses an alias from the same select list."
         );
     }
+    check_no_grouping(key)?;
     if !aggregates_in(key).is_empty() {
         fail!(
             Analysis,
@@ -165,6 +168,10 @@ fn check_key(key: &Expr, list: &SelectList) -> Result<()> {
             sqlExpr = key.quoted(),
             dataType = key.data_type().quoted()
         );
+    }
+    let generated = list.generated();
+    if key.columns().iter().any(|column| generated.contains(&column.id)) {
+        return Err(misplaced_generator("Aggregate"));
     }
     check_row_wise("Aggregate", key)
 }

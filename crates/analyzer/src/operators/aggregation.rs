@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::grouping_sets::Expansion;
 use super::project::SelectList;
 use crate::Analyzer;
-use crate::checks::{check_row_wise, is_window};
+use crate::checks::{check_row_wise, is_window, missing_attribute};
 use crate::equivalence::equivalent;
 use crate::resolved::Resolved;
 use crate::scope::Scope;
@@ -98,11 +98,10 @@ impl Analyzer<'_> {
     ) -> Result<Expr> {
         let recurse = &mut |part: &Expr| self.per_group(aggregation, part, allowed, stray);
         if is_grouping_call(expr) {
-            let expansion = aggregation.expansion.as_ref().ok_or_else(misplaced_grouping)?;
-            return self.grouping_value(expr, &aggregation.keys, expansion);
+            return self.with_grouping_values(aggregation, expr);
         }
         if expr.is_aggregate() {
-            return Ok(expr.clone());
+            return self.aggregate_over_source(aggregation, expr, allowed);
         }
         if let Some(key) = aggregation.keys.matching(expr) {
             return Ok(aggregation.expansion.as_ref().map_or_else(|| key.clone(), |it| it.column_of(key, expr)));
@@ -119,6 +118,26 @@ impl Analyzer<'_> {
             }
             _ => expr.try_map_args(recurse),
         }
+    }
+
+    /// An aggregate call reads the rows before they are grouped, so it cannot use the columns in `later`.
+    fn aggregate_over_source(&self, aggregation: &Aggregation, call: &Expr, later: &ColumnSet) -> Result<Expr> {
+        let is_missing = |column: &&Column| later.contains(&column.id) && !aggregation.source.output().contains(column);
+        if let Some(column) = call.columns().into_iter().find(is_missing) {
+            return Err(missing_attribute(&column.expr()));
+        }
+        self.with_grouping_values(aggregation, call)
+    }
+
+    fn with_grouping_values(&self, aggregation: &Aggregation, expr: &Expr) -> Result<Expr> {
+        if is_grouping_call(expr) {
+            let expansion = aggregation.expansion.as_ref().ok_or_else(misplaced_grouping)?;
+            return self.grouping_value(expr, &aggregation.keys, expansion);
+        }
+        if !expr.has(Features::AGGREGATE) {
+            return Ok(expr.clone());
+        }
+        expr.try_map_args(&mut |arg| self.with_grouping_values(aggregation, arg))
     }
 
     pub(super) fn build_aggregation(&self, aggregation: &Aggregation) -> Plan {
@@ -157,8 +176,7 @@ impl Analyzer<'_> {
             aggregation.check_reachable(exprs, &output, &unresolved)?;
         }
         for expr in exprs {
-            let inlined = aggregation.inline_in_aggregates(expr);
-            *expr = computed.reference(&self.per_group(aggregation, &inlined, &output, &unresolved)?);
+            *expr = computed.reference(&self.per_group(aggregation, expr, &output, &unresolved)?);
         }
         wider.list.items = computed.items;
         Ok(self.build_aggregation(&wider))
@@ -194,12 +212,6 @@ impl Aggregation {
             Some(column) => Err(stray(&column.expr())),
             None => exprs.clone().try_for_each(|expr| check_row_wise("Sort", expr)),
         }
-    }
-
-    /// An aggregate call reads the source, so it cannot use the select list's aliases as columns.
-    fn inline_in_aggregates(&self, expr: &Expr) -> Expr {
-        let definitions = self.definitions();
-        expr.replace(&mut |part| part.is_aggregate().then(|| part.substitute(&definitions)))
     }
 
     fn ungrouped(&self, column: &Expr) -> Error {

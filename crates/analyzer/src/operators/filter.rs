@@ -3,24 +3,29 @@
 use std::sync::Arc;
 
 use firesteel_plan::expr::{ColumnSet, Features};
-use firesteel_plan::{DataType, Error, Expr, Named, Result, error, fail};
+use firesteel_plan::text::quote;
+use firesteel_plan::{DataType, Error, Expr, Named, Result, fail};
 use firesteel_syntax::{Query, Step, Term};
 
 use super::Aggregation;
 use super::aggregation::Computed;
 use super::window::project_windows;
 use crate::Analyzer;
-use crate::checks::{aggregates_in, check_no_window, check_row_wise, is_window, mismatch, quoted_list};
+use crate::checks::{
+    aggregates_in, check_no_window, check_row_wise, is_window, mismatch, missing_attribute, quoted_list,
+};
 use crate::resolved::Resolved;
 use crate::scope::{Grouped, Scope};
+use crate::terms::check_no_grouping;
 
 impl Analyzer<'_> {
     pub(super) fn filter(&mut self, term: &Term, input: &Resolved) -> Result<Resolved> {
-        let scope = Scope { is_condition: true, ..Scope::reaching_below(input) };
+        let scope = Scope { hosts_outer_aggregates: true, ..Scope::reaching_below(input) };
         let mut condition = [self.term(term, &scope)?];
         check_no_window("WHERE", &condition[0])?;
         let plan = self.widen_aggregation(input, &scope, &mut condition)?;
         let [condition] = condition;
+        check_no_grouping(&condition)?;
         if let aggregates @ [_, ..] = &aggregates_in(&condition)[..] {
             fail!(
                 Analysis,
@@ -63,23 +68,23 @@ impl Analyzer<'_> {
         preferred: ColumnSet,
     ) -> Result<Aggregation> {
         let grouped = Some(Grouped { source: aggregation.input.names.clone(), preferred: Arc::new(preferred) });
-        let scope = Scope { grouped, is_condition: true, ..Scope::over(input) };
+        let scope = Scope { grouped, ..Scope::over(input) };
         let written = self.term(term, &scope)?;
         check_no_window("HAVING", &written)?;
         let stray = |column: &Expr| match is_correlated_with(&written, column) {
-            true => error!(
-                Analysis,
-                "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
-                "A subquery in HAVING uses {missingAttributes}, which is neither grouped by nor aggregated.",
-                missingAttributes = column.quoted()
-            ),
+            true => missing_attribute(column),
             false => self.out_of_reach(column, input),
         };
         let condition = self.per_group(aggregation, &written, &input.plan.output_set(), &stray)?;
         let condition = condition.substitute(&aggregation.definitions());
         check_no_window("HAVING", &condition)?;
-        if aggregates_in(&condition).iter().flat_map(|call| call.args()).any(|arg| arg.has(Features::AGGREGATE)) {
-            return Err(crate::checks::nested_aggregate());
+        if let Some(alias) = aggregation.list.first_lateral().filter(|_| aggregation.list.has(Features::WINDOW)) {
+            fail!(
+                Analysis,
+                "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING",
+                "With both a window and HAVING, a select list cannot use its own alias {lca}.",
+                lca = quote(&alias.name)
+            );
         }
         let condition = match condition.data_type() {
             DataType::Boolean => condition,

@@ -53,7 +53,8 @@ impl Analyzer<'_> {
         let mut plans = [left.plan.clone(), right.plan.clone()];
         let Some(term) = term else { return Ok((None, plans)) };
         let inputs = vec![left.clone(), right.clone()];
-        let scope = Scope { inputs, ..Scope::of_names(joined(left, right, &JoinType::Inner)) };
+        let scope =
+            Scope { inputs, hosts_outer_aggregates: true, ..Scope::of_names(joined(left, right, &JoinType::Inner)) };
         let condition = self.term(term, &scope)?;
         if *condition.data_type() != DataType::Boolean {
             fail!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::logical::Generate;
 use firesteel_plan::text::quote;
-use firesteel_plan::{Expr, Named, Node, Plan, Result, fail};
+use firesteel_plan::{Column, Expr, Named, Node, Plan, Result, fail};
 use firesteel_syntax::{Kind, Term};
 
 use super::generate::generate;
@@ -63,8 +63,15 @@ impl SelectList {
 
     /// The columns that the list itself defines and also uses.
     pub fn own_columns(&self) -> ColumnSet {
-        let generated = self.generators.iter().flat_map(|generate| &generate.output).map(|column| column.id);
-        generated.chain(self.lateral.iter().copied()).collect()
+        self.generated().union(&self.lateral).copied().collect()
+    }
+
+    pub fn generated(&self) -> ColumnSet {
+        self.generators.iter().flat_map(|generate| &generate.output).map(|column| column.id).collect()
+    }
+
+    pub fn first_lateral(&self) -> Option<&Column> {
+        self.items.iter().map(|item| &item.column).find(|column| self.lateral.contains(&column.id))
     }
 
     pub fn uses_lateral(&self, expr: &Expr) -> bool {
@@ -141,7 +148,8 @@ impl Analyzer<'_> {
                 list.generators.push(generate);
             } else {
                 let item = self.item(term, expr);
-                if !item.is_alias() || !matches!(term.kind(), Kind::Alias(_) | Kind::Attribute { .. }) {
+                let names_field = term.as_attribute().is_some() && item.is_alias() && !item.expr.is_constant();
+                if !names_field && !matches!(term.kind(), Kind::Alias(_) | Kind::Pipe { .. }) {
                     list.items.push(item);
                     continue;
                 }

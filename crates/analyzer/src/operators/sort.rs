@@ -8,7 +8,7 @@ use crate::Analyzer;
 use crate::checks::{check_orderable, check_row_wise, check_subqueries};
 use crate::resolved::Resolved;
 use crate::scope::Scope;
-use crate::terms::{is_grouping_call, is_star, misplaced_grouping, split_direction};
+use crate::terms::{check_no_grouping, is_star, split_direction};
 
 impl Analyzer<'_> {
     pub(super) fn sort(&mut self, terms: &[Term], global: bool, input: &Resolved) -> Result<Resolved> {
@@ -73,9 +73,7 @@ impl Analyzer<'_> {
         let plan = self.widen_aggregation(input, scope, keys)?;
         let mut drawn = Vec::new();
         for key in keys {
-            if key.find(&is_grouping_call).is_some() {
-                return Err(misplaced_grouping());
-            }
+            check_no_grouping(key)?;
             check_row_wise(operator, key)?;
             check_subqueries(operator, key, false)?;
             if !key.is_deterministic() {

@@ -10,7 +10,8 @@ use firesteel_plan::{Callee, Error, Expr, Op, Result, error, fail};
 use firesteel_syntax::tree::FunctionCall;
 use firesteel_syntax::{Ident, Kind, Term};
 
-use crate::checks::{nested_aggregate, nested_generator};
+use super::is_grouping_call;
+use crate::checks::{aggregates_in, nested_aggregate, nested_generator};
 use crate::scope::Scope;
 use crate::{Analyzer, Routine};
 
@@ -160,7 +161,7 @@ impl Analyzer<'_> {
 
     fn aggregate_call(&mut self, call: Expr, scope: &Scope) -> Result<Expr> {
         for arg in call.args().iter().filter(|_| call.is_aggregate()) {
-            if arg.has(Features::AGGREGATE) {
+            if !aggregates_in(arg).into_iter().all(is_grouping_call) {
                 return Err(nested_aggregate());
             }
             if arg.has(Features::WINDOW) {

@@ -11,12 +11,17 @@ use crate::scope::Scope;
 
 impl Analyzer<'_> {
     pub(super) fn extract_term(&mut self, container: &Term, key: &Term, scope: &Scope) -> Result<Expr> {
-        let (base, key) = (self.term(container, scope)?, self.term(key, scope)?);
+        let base = self.term(container, scope)?;
+        let key = self.term(key, scope).map_err(|mut error| {
+            if matches!(base.data_type(), DataType::Map(..)) && key.as_attribute().is_some() {
+                error.condition = error.condition.replace("UNRESOLVED_COLUMN", "UNRESOLVED_MAP_KEY");
+            }
+            error
+        })?;
+        let looks_further = scope.reaches_below || scope.grouped.as_ref().is_some_and(|it| it.preferred.is_empty());
         self.extract(base, &key).or_else(|error| match container.kind() {
             // ORDER BY looks beneath a select item of the same name that has no such part.
-            Kind::Attribute { name, plan_id: None, .. }
-                if scope.reaches_below || (scope.grouped.is_some() && !scope.is_condition) =>
-            {
+            Kind::Attribute { name, plan_id: None, .. } if looks_further => {
                 self.column(name, scope, &|base| self.extract(base, &key))?.ok_or(error)
             }
             _ => Err(error),
@@ -47,6 +52,10 @@ impl Analyzer<'_> {
                 _ => self.call("$get_item", [base, key.clone()]),
             },
             (DataType::Map(..), _) => self.call("$get_map_value", [base, key.clone()]),
+            (DataType::Null, _) => {
+                let absent = Expr::null(DataType::map(key.data_type().clone(), DataType::Null, true));
+                self.call("$get_map_value", [absent, key.clone()])
+            }
             (other, _) => fail!(
                 Analysis,
                 "INVALID_EXTRACT_BASE_FIELD_TYPE",

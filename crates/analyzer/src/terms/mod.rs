@@ -21,10 +21,10 @@ pub use attribute::unknown_frame_column;
 pub use call::builtin_name;
 pub use extract::parts_of;
 use firesteel_plan::expr::{CastMode, Direction};
-use firesteel_plan::{DataType, Error, Expr, Result, SortKey, deep, fail};
+use firesteel_plan::{DataType, Error, Expr, Op, Result, SortKey, deep, fail};
 use firesteel_syntax::{Kind, Term};
 pub use naming::{Labels, renamed};
-pub use special::{GROUPING, check_arity, is_grouping_call, misplaced_grouping};
+pub use special::{GROUPING, check_arity, check_no_grouping, is_grouping_call, misplaced_grouping};
 pub use star::is_star;
 pub use subquery::Enclosing;
 
@@ -92,7 +92,14 @@ impl Analyzer<'_> {
         let mut exprs = Vec::with_capacity(terms.len());
         for term in terms {
             if is_star(term) {
-                exprs.extend(self.star(term, scope)?.into_iter().map(|item| item.expr));
+                for item in self.star(term, scope)? {
+                    let is_field = matches!(item.expr.op(), Op::GetField(_));
+                    exprs.push(if is_field {
+                        self.labelled_alias(&item.expr, item.column.name.clone())
+                    } else {
+                        item.expr
+                    });
+                }
             } else {
                 exprs.push(self.term(term, scope)?);
             }

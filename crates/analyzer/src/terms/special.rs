@@ -24,6 +24,10 @@ pub fn is_grouping_call(expr: &Expr) -> bool {
     expr.as_call().is_some_and(|call| [&GROUPING, &GROUPING_ID].contains(&call.function))
 }
 
+pub fn check_no_grouping(expr: &Expr) -> Result<()> {
+    expr.find(&is_grouping_call).map_or(Ok(()), |_| Err(misplaced_grouping()))
+}
+
 pub fn misplaced_grouping() -> Error {
     error!(
         Analysis,

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::call::not_scalar;
 use super::subquery::Correlated;
 use super::{check_arity, is_star, renamed};
+use crate::checks::nested_generator;
 use crate::names::{Attribute, Names};
 use crate::scope::Scope;
 use crate::{Analyzer, Returns, SqlFunction};
@@ -44,13 +45,24 @@ impl Analyzer<'_> {
             return Err(not_scalar(name));
         }
         let (written, args) = (args, self.sql_arguments(function, args, scope)?);
-        if let Some(operator) = scope.without_sql_functions.filter(|_| scope.grouped.is_none()) {
+        if let Some(operator) = scope.without_sql_functions {
             fail!(
                 Analysis,
                 "UNSUPPORTED_SQL_UDF_USAGE",
                 "{nodeName} cannot call the SQL function {functionName}; select its result under an alias first.",
                 nodeName = operator,
                 functionName = name.join(".")
+            );
+        }
+        if let Some(generator) = args.iter().find(|arg| arg.has(Features::GENERATOR)) {
+            return Err(nested_generator(generator));
+        }
+        if args.iter().flat_map(Expr::columns).any(|column| scope.lambda_params.contains(column)) {
+            fail!(
+                Analysis,
+                "UNSUPPORTED_FEATURE.LAMBDA_FUNCTION_WITH_SQL_UDF",
+                "A lambda cannot pass its parameters to the SQL function {funcName}.",
+                funcName = quote_parts(name)
             );
         }
         let is_named = written.iter().any(|arg| matches!(arg.kind(), Kind::NamedArgument(_)) || is_star(arg));

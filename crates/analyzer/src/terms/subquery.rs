@@ -105,7 +105,7 @@ impl Analyzer<'_> {
             let error = unsupported_subquery("AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES", problem);
             return Err(error.with("function", call.quoted()));
         }
-        if !scope.is_condition {
+        if !scope.hosts_outer_aggregates {
             return Ok(call);
         }
         let value =
