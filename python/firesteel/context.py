@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+import pyspark
+import pyspark.sql
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
@@ -70,6 +72,9 @@ class Context:
     def defaultParallelism(self) -> int:
         return os.cpu_count() or 1
 
+    def getConf(self) -> pyspark.SparkConf:
+        return pyspark.SparkConf(loadDefaults=False).setAll(list(self._spark.conf.getAll.items()))
+
     def broadcast(self, value: Any) -> Broadcast:
         return Broadcast(value)
 
@@ -94,5 +99,20 @@ class Context:
         _refuse(f"SparkContext.{name}")
 
 
+class SparkContext(Context):
+    """Stands in for `pyspark.SparkContext`, in programs that make one before their session."""
+
+    def __init__(self, master: str | None = None, appName: str | None = None, *, conf: Any = None) -> None:
+        options = dict(conf.getAll() if conf else []) | ({"spark.app.name": appName} if appName else {})
+        super().__init__(SparkSession.builder.config(map=options).getOrCreate())
+
+    @classmethod
+    def getOrCreate(cls, conf: Any = None) -> SparkContext:
+        return cls(conf=conf)
+
+
 def install() -> None:
+    classic: Any = pyspark.sql.SparkSession
+    classic.__new__ = lambda _, sparkContext, *__, **___: sparkContext._spark
+    vars(pyspark).update(SparkContext=SparkContext)
     SparkSession.sparkContext = property(Context)  # type: ignore[attr-defined]

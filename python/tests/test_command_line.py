@@ -48,9 +48,13 @@ def test_run_takes_over_a_test_suite(command, tmp_path):
         from pyspark.sql import SparkSession
         def test_count():
             assert SparkSession.builder.master("local").getOrCreate().range(3).count() == 3
+        def test_context_first():
+            from pyspark import SparkConf, SparkContext
+            context = SparkContext(conf=SparkConf().setMaster("local").set("my.key", "1"))
+            assert SparkSession(context).conf.get("my.key") == context.getConf().get("my.key") == "1"
     """
     (tmp_path / "test_job.py").write_text(textwrap.dedent(suite))
-    assert "1 passed" in command("run", "-m", "pytest", "-q", "test_job.py").stdout
+    assert "2 passed" in command("run", "-m", "pytest", "-q", "test_job.py").stdout
 
 
 def test_sql_prints_each_result_and_stops_at_an_error(command, tmp_path):

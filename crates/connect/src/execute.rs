@@ -64,8 +64,9 @@ fn run_command(converter: &mut Converter, command: CommandType) -> Result<Option
         C::RegisterFunction(function) => return converter.register_function(&function).map(|()| None),
         C::RegisterTableFunction(function) => return converter.register_table_function(&function).map(|()| None),
         C::CheckpointCommand(checkpoint) => {
-            let (rows, relation_id) = (converter.frame(&checkpoint.relation)?.collect()?, Uuid::new_v4().to_string());
-            client.stored.lock().insert(relation_id.clone(), rows.into());
+            let (rows, relation_id) =
+                (converter.frame(&checkpoint.relation)?.checkpoint()?, Uuid::new_v4().to_string());
+            client.stored.lock().insert(relation_id.clone(), rows);
             let relation = Some(CachedRemoteRelation { relation_id });
             return Ok(Some(ResponseType::CheckpointCommandResult(CheckpointCommandResult { relation })));
         }

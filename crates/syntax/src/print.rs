@@ -33,6 +33,7 @@ fn term_text(term: &Term) -> String {
         Kind::Star(star) if star.target.is_empty() => "*".to_owned(),
         Kind::Star(star) => format!("{}.*", dotted(&star.target)),
         Kind::Regex { pattern, .. } => pattern.to_string(),
+        Kind::Position(at) => format!("getcolumnbyordinal({at})"),
         Kind::Ordinal(position) => format!("unresolvedordinal({position})"),
         Kind::Function(call) => call_text(call, args),
         Kind::Python(function) => format!("{}({})", function.name, list(args)),

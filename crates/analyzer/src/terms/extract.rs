@@ -108,7 +108,10 @@ impl Analyzer<'_> {
             return Err(mismatch("CANNOT_DROP_ALL_FIELDS", base.quoted(), "a struct must keep at least one field"));
         }
         let change = value.map_or("dropfield()".to_owned(), |value| self.call_label("WithField", &[value]));
-        let label = format!("update_fields({}, {change})", self.name_of(base));
+        // Spark gathers a chain of changes into one call.
+        let name = self.name_of(base);
+        let earlier = name.strip_prefix("update_fields(").and_then(|rest| rest.strip_suffix(')'));
+        let label = format!("update_fields({}, {change})", earlier.unwrap_or(&name));
         let updated = self.rebuilt(base, parts)?;
         Ok(self.labelled(&updated, label))
     }

@@ -45,6 +45,10 @@ impl Analyzer<'_> {
             (Kind::Attribute { name, plan_id, is_metadata }, _) => {
                 self.frame_attribute(name, *plan_id, *is_metadata, scope)
             }
+            (Kind::Position(at), _) => {
+                let found = scope.names.visible.get(*at).map(|attribute| attribute.column.expr());
+                found.ok_or_else(|| Error::internal(format_args!("there is no column at position {at}")))
+            }
             (Kind::Ordinal(position), _) => Ok(Expr::of(*position)),
             (Kind::Function(_) | Kind::Python(_), _) => self.function_call(term, scope, false),
             (Kind::Cast { to, mode }, [input]) => {

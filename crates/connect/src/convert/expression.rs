@@ -86,6 +86,9 @@ impl Converter<'_> {
         let mut function = FunctionCall { distinct: call.is_distinct, ..Default::default() };
         let exists = |name: &str| self.spark.engine().library.find(name, &self.settings).is_some();
         let written = call.function_name.as_str();
+        if pandas::MISSING.contains(&written) {
+            return Err(Error::not_built(format_args!("{written}, of the pandas API,")));
+        }
         function.name = if call.is_user_defined_function {
             self.name(written)?
         } else {

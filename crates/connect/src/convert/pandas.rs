@@ -5,6 +5,9 @@ use firesteel_plan::{DataType, Value};
 use firesteel_syntax::tree::Window;
 use firesteel_syntax::{Kind, Term};
 
+/// Those that no ordinary function can stand for.
+pub(super) const MISSING: [&str; 3] = ["ewm", "null_index", "pandas_mode"];
+
 /// `over` puts an aggregate call under the window of the original call, if it has one.
 pub(super) fn expand(call: &Term, over: &dyn Fn(Term) -> Term) -> Option<Term> {
     let (function, args, ..) = call.as_call()?;
@@ -43,12 +46,26 @@ pub(super) fn expand(call: &Term, over: &dyn Fn(Term) -> Term) -> Option<Term> {
             let unbiased = (n(1.0) * aggregate("kurtosis", &[value]) + number(6.0)) * n(-1.0) / (n(-2.0) * n(-3.0));
             when(n(0.0).at_least(number(4.0)), when_or_zero(is_varied(value), unbiased))
         }
+        ("pandas_product", [value, skips_nulls]) => {
+            // Multiplying by a BIGINT widens integers and leaves fractions fractional.
+            let factors = aggregate("collect_list", &[&(value.clone() * Term::literal(1i64))]);
+            let first = Term::call("get", vec![factors.clone(), Term::literal(0)]);
+            let rest = Term::call("slice", vec![factors, Term::literal(2), Term::literal(i32::MAX - 2)]);
+            let times = (name("a") * name("b")).then(Kind::Lambda(vec!["a".into(), "b".into()]));
+            let product =
+                Term::call("coalesce", vec![Term::call("reduce", vec![rest, first, times]), Term::literal(1)]);
+            when(skips_nulls.clone() | count(value).equals(count(&Term::literal(1))), product)
+        }
         ("collect_top_k", [value, count, least]) => {
             let sorted = Term::call("sort_array", vec![aggregate("collect_list", &[value]), least.clone()]);
             Term::call("slice", vec![sorted, Term::literal(1), count.clone()])
         }
         _ => return None,
     })
+}
+
+fn name(text: &str) -> Term {
+    Term::attribute(vec![text.into()])
 }
 
 fn number(value: f64) -> Term {

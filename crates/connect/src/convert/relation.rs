@@ -134,7 +134,6 @@ impl Converter<'_> {
             }
             R::AsOfJoin(join) => self.as_of_join(join),
             R::NearestByJoin(join) => self.nearest_join(join),
-            R::Parse(parse) => self.parse_column(parse),
             other => {
                 self.effects += 1;
                 self.computed(other)
@@ -164,6 +163,7 @@ impl Converter<'_> {
             R::Crosstab(table) => self.frame(&table.input)?.crosstab(&table.col1, &table.col2),
             R::FreqItems(items) => self.frame(&items.input)?.freq_items(&items.cols, items.support.unwrap_or(0.01)),
             R::Transpose(transpose) => self.frame(&transpose.input)?.transpose(&self.terms(&transpose.index_columns)?),
+            R::Parse(parse) => self.parse_column(parse),
             R::Zip(zip) => self.frame(&zip.left)?.zip(&self.frame(&zip.right)?),
             R::ApplyInPandasWithState(_) => Err(Error::not_built("streaming")),
             R::RelationChanges(_) => Err(Error::not_built("change feeds")),
@@ -286,6 +286,11 @@ impl Converter<'_> {
     }
 
     fn sample(&mut self, sample: &proto::Sample) -> Result<Query> {
+        const ROUNDING: f64 = 1e-6;
+        let fraction = sample.upper_bound - sample.lower_bound;
+        if !(-ROUNDING..=if sample.with_replacement() { f64::MAX } else { 1.0 + ROUNDING }).contains(&fraction) {
+            return Err(error!(IllegalArgument, "", "A sample cannot have {fraction} of the rows."));
+        }
         let input = self.frame(&sample.input)?;
         let input = if sample.deterministic_order { input.in_repeatable_order()? } else { input };
         let (lower, upper, with_replacement) = (sample.lower_bound, sample.upper_bound, sample.with_replacement());
@@ -327,7 +332,12 @@ impl Converter<'_> {
     fn observe(&mut self, observe: proto::CollectMetrics, plan_id: Option<i64>) -> Result<Query> {
         self.effects += 1;
         let input = self.frame(&observe.input)?;
-        let metrics = input.group_by([]).agg(self.terms(&observe.metrics)?).checked()?;
+        let metrics = input.group_by([]).agg(self.terms(&observe.metrics)?).checked().map_err(|mut error| {
+            if error.condition == "MISSING_GROUP_BY" {
+                error.condition = "INVALID_OBSERVED_METRICS.NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE".to_owned();
+            }
+            error
+        })?;
         if self.observations.iter().all(|known| known.plan_id != plan_id) {
             self.observations.push(Observation { name: observe.name, plan_id, metrics });
         }

@@ -25,6 +25,10 @@ impl Converter<'_> {
     /// Reads JSON, a list of columns in DDL, or one type in DDL.
     pub fn parse_type(&self, text: &str) -> Result<DataType> {
         if text.trim_start().starts_with(['{', '"']) {
+            // Files may read such a type as its storage, but a client would expect its own objects back.
+            if text.contains(r#""type":"udt""#) {
+                return Err(Error::not_built("user-defined types"));
+            }
             return DataType::parse_json(text);
         }
         let as_columns = || parse_schema(text, &self.settings).map(DataType::structure);

@@ -1,6 +1,6 @@
 //! `DataFrame.na`: filling, dropping and replacing values.
 
-use firesteel_plan::{DataType, Result, Value, fail};
+use firesteel_plan::{Column, DataType, Result, Value, error};
 use firesteel_syntax::{Kind, Term};
 
 use super::schema::attribute;
@@ -19,36 +19,30 @@ impl DataFrame {
     pub fn fill_na_each(&self, names: &[String], values: &[Term]) -> Result<Self> {
         let mut by_position = vec![None; self.schema()?.len()];
         for (name, value) in names.iter().zip(values) {
-            self.position(name)?.inspect(|at| by_position[*at] = Some(value));
+            by_position[self.top_position(name)?] = Some(value);
         }
         self.map_columns(|at, column, data_type| Some(filled(column, data_type, by_position[at]?)))
     }
 
     /// Keeps the rows in which at least this many, or all, of the named columns, or of all, are neither NULL nor NaN.
     pub fn drop_na(&self, at_least: Option<i32>, names: &[String]) -> Result<Self> {
-        let (frame, all) = self.by_position()?;
-        let named = self.select(names.iter().map(|name| attribute(name)).collect::<Result<Vec<_>>>()?);
-        let (tested, schema) = match names {
-            [] => (&all[..], self.schema()?),
-            _ => (&named.query().step().terms().into_iter().cloned().collect::<Vec<_>>()[..], named.schema()?),
+        let tested = if names.is_empty() {
+            self.columns()?
+        } else {
+            names.iter().map(|name| attribute(name)).collect::<Result<_>>()?
         };
-        let present = tested
-            .iter()
-            .zip(schema)
-            .map(|(term, it)| Term::operator("isnotnull", vec![nan_as_null(term, &it.data_type)]));
-        let condition = at_least_of(at_least.unwrap_or(tested.len() as i32), present.collect());
-        if names.is_empty() { self.rebuilt(&frame.filter(condition), all) } else { Ok(self.filter(condition)) }
+        let selected = self.select(tested.clone());
+        let is_present =
+            |(term, it): (&Term, &Column)| Term::operator("isnotnull", vec![nan_as_null(term, &it.data_type)]);
+        let present = tested.iter().zip(selected.schema()?).map(is_present).collect();
+        Ok(self.filter(at_least_of(at_least.unwrap_or(tested.len() as i32), present)))
     }
 
     /// Exchanges literals in those of the named columns, or of all, whose kind of type they have.
     pub fn replace(&self, pairs: &[(Term, Term)], names: &[String]) -> Result<Self> {
-        for name in names.iter().filter(|name| *name != "*") {
-            if self.position(name)?.is_none() {
-                let condition = "UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN";
-                fail!(Analysis, condition, "{colName} is a field, and only columns can be replaced.", colName = name);
-            }
-        }
-        let chosen = self.positions(if names == ["*"] { &[] } else { names })?;
+        let names = if names == ["*"] { &[] } else { names };
+        names.iter().try_for_each(|name| self.top_position(name).map(drop))?;
+        let chosen = self.positions(names)?;
         self.map_columns(|at, column, data_type| {
             pairs.first().filter(|(old, _)| chosen[at] && suits(old, data_type))?;
             let branches = pairs.iter().flat_map(|(old, new)| {
@@ -69,9 +63,17 @@ impl DataFrame {
 
     /// A column for which `change` gives nothing stays as it is.
     fn map_columns(&self, change: impl Fn(usize, &Term, &DataType) -> Option<Term>) -> Result<Self> {
-        let ((frame, columns), schema) = (self.by_position()?, self.schema()?);
-        let changed = |(at, column): (usize, Term)| change(at, &column, &schema[at].data_type).unwrap_or(column);
-        self.rebuilt(&frame, columns.into_iter().enumerate().map(changed).collect())
+        let changed = |(at, (term, column)): (usize, (Term, &Column))| {
+            change(at, &term, &column.data_type).map_or(term, |changed| changed.alias(column.name.clone()))
+        };
+        Ok(self.select(self.columns()?.into_iter().zip(self.schema()?).enumerate().map(changed)))
+    }
+
+    fn top_position(&self, name: &str) -> Result<usize> {
+        let condition = "UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN";
+        self.position(name)?.ok_or_else(|| {
+            error!(Unsupported, condition, "{colName} is a field, and only columns can be replaced.", colName = name)
+        })
     }
 }
 

@@ -68,6 +68,13 @@ impl DataFrame {
         Ok(LocalRelation::new(self.schema()?.to_vec(), self.session().collect(self.analyzed()?)?))
     }
 
+    /// Computes the rows now, and gives a plan that only holds them.
+    pub fn checkpoint(&self) -> Result<Plan> {
+        let mut rows = self.collect()?;
+        rows.is_cached = true;
+        Ok(rows.into())
+    }
+
     /// The first `rows` rows.
     pub fn take(&self, rows: usize) -> Result<LocalRelation> {
         self.limit(rows).collect()
@@ -86,7 +93,7 @@ impl DataFrame {
 
     /// Whether it holds its own rows, so that collecting them starts no job.
     pub fn is_local(&self) -> Result<bool> {
-        Ok(matches!(self.analyzed()?.node(), Node::Local(_)))
+        Ok(matches!(self.analyzed()?.node(), Node::Local(rows) if !rows.is_cached))
     }
 
     pub fn is_streaming(&self) -> Result<bool> {

@@ -1,9 +1,11 @@
 //! DataFrames over files, and over a column of text in a file format.
 
+use std::io::Write;
 use std::sync::Arc;
 
+use arrow::array::AsArray;
 use firesteel_plan::sources::{Options, ReadRequest};
-use firesteel_plan::{DataType, Error, Result, fail};
+use firesteel_plan::{DataType, Error, Result, error, fail};
 use firesteel_syntax::tree::Star;
 use firesteel_syntax::{Kind, Query, Step, Term, parse_schema};
 
@@ -63,17 +65,46 @@ impl DataFrame {
                 "Only a DataFrame of one STRING column can be parsed."
             );
         }
-        let has_header = options.iter().any(|(key, value)| key.eq_ignore_ascii_case("header") && value == "true");
-        let Some(schema) = schema.filter(|_| !has_header) else {
-            return Err(Error::not_built("parsing a DataFrame of text without a schema or with a header"));
-        };
-        let (frame, mut args) = self.by_position()?;
+        let options: Options = options.iter().map(|(key, value)| (key.to_lowercase(), value.clone())).collect();
+        match schema {
+            Some(schema) if format == "xml" || !options.keys().any(|key| key == "header" || key == "mode") => {
+                Ok(self.parse_each(format, &schema, &options))
+            }
+            None if format == "xml" => Err(Error::not_built("inferring the schema of a DataFrame of XML")),
+            schema => self.parse_as_file(format, schema, options),
+        }
+    }
+
+    /// Inference, headers and dropped records need all the rows at once, as the readers of files have them.
+    fn parse_as_file(&self, format: &str, schema: Option<DataType>, options: Options) -> Result<Self> {
+        let cannot_spill = |cause| error!(Spark, "", "The records cannot be written to a temporary file: {cause}.");
+        let mut file = tempfile::NamedTempFile::with_prefix("records").map_err(cannot_spill)?;
+        for batch in self.batches()? {
+            let (batch, mut text) = (batch?, String::new());
+            for record in batch.columns[0].as_string_view().iter().flatten() {
+                text.push_str(&if format == "json" { record.replace(['\n', '\r'], " ") } else { record.to_owned() });
+                text.push('\n');
+            }
+            file.write_all(text.as_bytes()).map_err(cannot_spill)?;
+        }
+        let schema = if let Some(DataType::Struct(fields)) = schema { Some(fields.to_vec()) } else { None };
+        let mut options = options;
+        options.retain(|key, _| !["linesep", "encoding", "charset"].contains(&&**key));
+        options.insert("multiline".to_owned(), (format == "csv").to_string());
+        let paths = vec![file.path().display().to_string()];
+        let request = ReadRequest { format: format.to_owned(), paths, options, schema, ..Default::default() };
+        let rows = self.session().frame(Query::leaf(Step::Read(Arc::new(request)))).collect()?;
+        Ok(self.session().create_data_frame(rows))
+    }
+
+    fn parse_each(&self, format: &str, schema: &DataType, options: &Options) -> Self {
+        let mut args = vec![Term::leaf(Kind::Position(0))];
         args.push(Term::literal(schema.sql()));
         if !options.is_empty() {
             let entries = options.iter().flat_map(|(key, value)| [key, value]).map(|text| Term::literal(text.as_str()));
             args.push(Term::call("map", entries.collect()));
         }
         let fields = Term::leaf(Kind::Star(Star { target: vec!["record".into()], ..Default::default() }));
-        Ok(frame.select([Term::call(&format!("from_{format}"), args).alias("record")]).select([fields]))
+        self.select([Term::call(&format!("from_{format}"), args).alias("record")]).select([fields])
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use firesteel_plan::text::{quote_if_needed, quote_string};
-use firesteel_plan::{Column, DataType, Field, Result, deep, error};
-use firesteel_syntax::{Name, Term};
+use firesteel_plan::{DataType, Field, Result, deep, error};
+use firesteel_syntax::{Kind, Name, Term};
 use itertools::Itertools;
 
 use crate::DataFrame;
@@ -63,24 +63,9 @@ pub fn schema_ddl(fields: &[Field]) -> String {
 }
 
 impl DataFrame {
-    /// The same rows, with a term for each column, even if some columns share a name.
-    pub fn by_position(&self) -> Result<(Self, Vec<Term>)> {
-        let columns = self.schema()?;
-        if columns.iter().map(|column| column.name.to_lowercase()).all_unique() {
-            return Ok((self.clone(), columns.iter().map(|it| column(&it.name)).collect()));
-        }
-        let names: Vec<String> = (0..columns.len()).map(|at| format!("_{at}")).collect();
-        let terms = names.iter().map(|name| column(name)).collect();
-        Ok((self.to_df(names), terms))
-    }
-
-    /// Selects `values` from `frame`, under this DataFrame's column names.
-    pub(super) fn rebuilt(&self, frame: &Self, values: Vec<Term>) -> Result<Self> {
-        let named = |(value, column): (Term, &Column)| match value.as_attribute() {
-            Some([name]) if *name == column.name => value,
-            _ => value.alias(column.name.clone()),
-        };
-        Ok(frame.select(values.into_iter().zip(self.schema()?).map(named)))
+    /// A term for each column.
+    pub(super) fn columns(&self) -> Result<Vec<Term>> {
+        Ok((0..self.schema()?.len()).map(|at| Term::leaf(Kind::Position(at))).collect())
     }
 
     /// The position of the column with this name, or `None` if it names a field within one.

@@ -25,13 +25,14 @@ impl DataFrame {
     pub fn summary(&self, statistics: &[String]) -> Result<Self> {
         let names: Vec<&str> =
             if statistics.is_empty() { SUMMARIZED.into() } else { statistics.iter().map(|it| &**it).collect() };
-        let (frame, terms) = self.by_position()?;
+        let terms = self.columns()?;
         let is_summarized =
             |(_, column): &(&Term, &Column)| column.data_type.is_numeric() || column.data_type.is_string();
         let columns: Vec<_> = terms.iter().zip(self.schema()?).filter(is_summarized).collect();
         let (mut aggregates, mut rows) = (vec![Term::call("count", vec![Term::literal(1)])], Vec::new());
         for name in names {
-            let mut cells = vec![Term::literal(name)];
+            // Spark declares this column nullable.
+            let mut cells = vec![Term::new(Kind::Case, vec![Term::literal(true), Term::literal(name)])];
             for (term, described) in &columns {
                 let alias = format!("_{}", aggregates.len());
                 aggregates.push(statistic(name, term, &described.data_type)?.cast(DataType::STRING).alias(&*alias));
@@ -40,7 +41,7 @@ impl DataFrame {
             let fields = cells.into_iter().enumerate().map(|(at, cell)| cell.alias(format!("_{at}")));
             rows.push(Term::call("struct", fields.collect()));
         }
-        let table = frame.group_by([]).agg(aggregates).select([Term::call("inline", vec![Term::call("array", rows)])]);
+        let table = self.group_by([]).agg(aggregates).select([Term::call("inline", vec![Term::call("array", rows)])]);
         Ok(table.to_df(std::iter::once("summary").chain(columns.iter().map(|(_, column)| &*column.name))))
     }
 
@@ -78,15 +79,13 @@ impl DataFrame {
 
     /// How often each pair of values occurs, with a row for each value of `rows` and a column for each of `columns`.
     pub fn crosstab(&self, rows: &str, columns: &str) -> Result<Self> {
-        let text = |name| {
-            Ok::<_, firesteel_plan::Error>(Term::call(
-                "coalesce",
-                vec![attribute(name)?.cast(DataType::STRING), Term::literal("null")],
-            ))
+        let text = |value: Term| {
+            let is_null = Term::operator("isnull", vec![value.clone()]);
+            Term::new(Kind::Case, vec![is_null, Term::literal("null"), value.cast(DataType::STRING)])
         };
         let pivot = Pivot {
-            grouping: Some(vec![text(rows)?.alias(format!("{rows}_{columns}"))]),
-            column: Term::call("replace", vec![text(columns)?, Term::literal("`"), Term::literal("")]),
+            grouping: Some(vec![text(attribute(rows)?).alias(format!("{rows}_{columns}"))]),
+            column: Term::call("replace", vec![text(attribute(columns)?), Term::literal("`"), Term::literal("")]),
             values: Vec::new(),
             aggregates: vec![Term::call("count", vec![Term::literal(1)])],
         };

@@ -2,7 +2,7 @@
 
 use firesteel_plan::expr::Direction;
 use firesteel_plan::logical::{JoinType, Range};
-use firesteel_plan::{Column, DataType, Node, Plan, Result, fail};
+use firesteel_plan::{Column, DataType, Node, Plan, Result, Value, fail};
 use firesteel_syntax::tree::command::{CreateView, Save, TableSpec, ViewKind};
 use firesteel_syntax::tree::{Grouping, JoinCriteria};
 use firesteel_syntax::{Command, Ident, Kind, Query, Step, Term, parse_name};
@@ -94,16 +94,15 @@ impl DataFrame {
 
     pub fn group_by(&self, keys: impl IntoIterator<Item = Term>) -> GroupedData {
         let keys: Vec<Term> = keys.into_iter().collect();
-        GroupedData { input: self.clone(), grouping: keys.iter().map(without_alias).collect(), keys }
+        GroupedData { input: self.clone(), grouping: keys.iter().map(grouping_key).collect(), keys }
     }
 
     /// Sorts each partition, so that several samples with one seed draw for the same rows.
     pub fn in_repeatable_order(&self) -> Result<Self> {
-        let (frame, columns) = self.by_position()?;
-        let keys = columns.iter().zip(self.schema()?).filter(|(_, column)| column.data_type.is_orderable());
-        let keys: Vec<Term> = keys.map(|(key, _)| sort_key(key.clone())).collect();
-        let sorted = if keys.is_empty() { frame } else { frame.then(Step::Sort { keys, global: false }) };
-        self.rebuilt(&sorted, columns)
+        let keys =
+            self.columns()?.into_iter().zip(self.schema()?).filter(|(_, column)| column.data_type.is_orderable());
+        let keys: Vec<Term> = keys.map(|(key, _)| sort_key(key)).collect();
+        Ok(if keys.is_empty() { self.clone() } else { self.then(Step::Sort { keys, global: false }) })
     }
 
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
@@ -121,6 +120,14 @@ impl DataFrame {
 
 fn sort_key(key: Term) -> Term {
     if let Kind::SortOrder(_) = key.kind() { key } else { key.sorted(Direction::ASCENDING) }
+}
+
+/// As in SQL, a bare INT is a position among the keys and aggregates.
+fn grouping_key(key: &Term) -> Term {
+    match key.kind() {
+        Kind::Literal(Value::Int(position), DataType::Int) => Term::leaf(Kind::Ordinal(*position)),
+        _ => without_alias(key),
+    }
 }
 
 fn without_alias(key: &Term) -> Term {

@@ -43,6 +43,8 @@ pub enum Kind {
         table: Option<Ident>,
         plan_id: Option<i64>,
     },
+    /// The input column at this position from 0, which may share its name with another.
+    Position(usize),
     /// A position from 1 in the select list, in GROUP BY or ORDER BY.
     Ordinal(i32),
     /// `[arguments..., WITHIN GROUP sort orders..., FILTER condition?]`. See [`Term::as_call`].
