@@ -9,6 +9,7 @@ pub mod decimal;
 pub mod eval;
 mod library;
 pub mod mismatch;
+mod notation;
 pub mod order;
 pub mod records;
 pub mod rows;

@@ -12,6 +12,7 @@ use super::typing::{
 };
 use crate::cast::implicit;
 use crate::coercion::{casts_implicitly, unify_collations};
+use crate::notation::in_plans;
 use crate::rows::{self, valid_rows};
 use crate::{eval, mismatch};
 
@@ -27,12 +28,17 @@ const ELEMENT: Function = Function {
     ..Function::DEFAULT
 };
 
-const ELEMENT_AT: Function =
-    Function { params: &[any("collection"), any("index_or_key")], coerce: Some(coerce_element_at), ..ELEMENT };
+const ELEMENT_AT: Function = Function {
+    notation: in_plans!(Optional(2), Ansi),
+    params: &[any("collection"), any("index_or_key")],
+    coerce: Some(coerce_element_at),
+    ..ELEMENT
+};
 
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["size", "cardinality"],
+        notation: in_plans!(With(|call| null_has_size(call).to_string())),
         params: &[param("expr", ARRAY_OR_MAP)],
         returns: Returns::Type(&DataType::Int),
         nulls: Nulls::With(|callee, args| !null_has_size(callee) && args[0].nullable()),

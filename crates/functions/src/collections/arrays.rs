@@ -11,6 +11,7 @@ use super::access::{index_of_zero, with_int_index};
 use super::lists::{Lists, NULL, Picked, check_size, gather};
 use super::structs::natural_name;
 use super::typing::{ARRAY, any, any_nullable, holds_null, item_type, match_item, require_array, type_when_empty};
+use crate::notation::in_plans;
 use crate::rows::{Buffer, valid_rows};
 use crate::{coercion, mismatch};
 
@@ -153,6 +154,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["array_join"],
+        notation: in_plans!(Optional(2)),
         params: &[
             param("array", Accepts::ArrayOf(&Accepts::String)),
             param("delimiter", Accepts::String),

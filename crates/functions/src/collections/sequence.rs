@@ -12,11 +12,13 @@ use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, Time
 use super::lists::{Picked, check_size};
 use super::typing::any;
 use crate::datetime::zoned::{add_interval, start_of_day};
+use crate::notation::in_plans;
 use crate::rows::valid_rows;
 use crate::{coercion, mismatch};
 
 pub static FUNCTIONS: &[Function] = &[Function {
     names: &["sequence"],
+    notation: in_plans!(Optional(2), Zone),
     params: &[any("start"), any("stop"), any("step").optional()],
     coerce: Some(coerce),
     returns: Returns::With(|_, args| Ok(DataType::array(args[0].data_type().clone(), false))),

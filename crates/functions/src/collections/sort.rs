@@ -53,8 +53,10 @@ pub static FUNCTIONS: &[Function] = &[
             exactly([item_parameters(args[0].as_ref()), item_parameters(args[0].as_ref())].concat(), arity)
         }),
         nulls: Nulls::With(|_, args| args[0].nullable()),
-        notation: Notation::With(|_, args, _| match args {
-            [array] => format!("array_sort({array}, {})", DEFAULT_COMPARATOR.replace('_', "namedlambdavariable()")),
+        notation: Notation::With(|_, args, style| match args {
+            [array] if style == Style::Name => {
+                format!("array_sort({array}, {})", DEFAULT_COMPARATOR.replace('_', "namedlambdavariable()"))
+            }
             _ => format!("array_sort({})", args.join(", ")),
         }),
         doc: "Sorts the elements in ascending order with NULLs last, or by `func`, which is negative if its first \

@@ -8,6 +8,7 @@ use super::civil::join_day;
 use super::errors::{arithmetic_overflow, field_out_of_bounds, or_null, out_of_range};
 use super::kernels::{zone_of, zones};
 use crate::bind::call;
+use crate::notation::in_plans;
 use crate::{mismatch, rows};
 
 pub const SECONDS: Param = param("sec", Accepts::Type(&DataType::Decimal(16, 6)));
@@ -23,6 +24,7 @@ const FIELDS: [Param; 7] = [
 ];
 
 const MAKE_TIMESTAMP: Function = Function {
+    notation: in_plans!(Optional(6), Zone, Ansi, ResultType),
     params: &FIELDS,
     overload: Some(from_date_and_time),
     returns: Returns::With(|callee, _| Ok(result_type(callee))),
@@ -46,6 +48,7 @@ const FROM_DATE: Function = Function {
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["make_date"],
+        notation: in_plans!(Ansi),
         params: FIELDS.split_at(3).0,
         returns: Returns::Type(&DataType::Date),
         nulls: Nulls::PropagateOrNullUnlessAnsi,

@@ -13,13 +13,25 @@ use super::civil::{MONTH_NAMES, WEEKDAY_NAMES, day_of_year, iso_thursday, weekda
 use super::kernels::{widened, zone_of};
 use super::time::require_time_type;
 use crate::bind::call;
+use crate::cast::implicit;
+use crate::notation::in_plans;
 use crate::{eval, rows};
 
 const OF_DATE: Function =
     Function { params: &[param("date", Accepts::Date)], returns: Returns::Type(&DataType::Int), ..Function::DEFAULT };
 
 const OF_CLOCK: Function = Function {
+    notation: in_plans!(Zone),
     params: &[param("expr", Accepts::OneOf(&[Accepts::AnyTimestamp, Accepts::Time]))],
+    overload: Some(|callee, args| match args {
+        [nanos] if nanos.data_type().in_micros() != *nanos.data_type() && !callee.name.starts_with('$') => call(
+            callee.name,
+            [implicit(nanos.clone(), &nanos.data_type().in_micros(), &callee.settings)],
+            &callee.settings,
+        )
+        .map(Some),
+        _ => Ok(None),
+    }),
     coerce: Some(|callee, args| {
         if matches!(args[0].data_type(), DataType::Time(_)) { require_time_type(callee, args) } else { Ok(args) }
     }),

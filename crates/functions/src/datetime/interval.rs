@@ -7,6 +7,7 @@ use firesteel_plan::{Call, DataType, Error, Expr, Function, Result, Value, error
 
 use super::errors::{arithmetic_overflow, interval_overflow, or_fail, out_of_range};
 use super::kernels::{decimal_unit, fits, scale_rounded, widened};
+use crate::notation::in_plans;
 use crate::rows::{self, Unscaled};
 
 const fn count(name: &'static str) -> Param {
@@ -40,6 +41,7 @@ const SCALE_CALENDAR: Function = Function {
 pub static FUNCTIONS: &[Function] = &[
     Function {
         names: &["make_interval"],
+        notation: in_plans!(Ansi),
         nulls: Nulls::PropagateOrNullUnlessAnsi,
         doc: "A calendar interval, which keeps its months, days and time apart.",
         examples: &[("make_interval(1, 2, 3, 4, 5, 6, 7.5)", "1 years 2 months 25 days 5 hours 6 minutes 7.5 seconds")],

@@ -12,6 +12,7 @@ use super::errors::{arithmetic_overflow, datetime_overflow, or_fail, out_of_rang
 use super::kernels::zone_of;
 use super::zoned::add_interval;
 use crate::cast::implicit;
+use crate::notation::in_plans;
 use crate::{eval, mismatch, rows};
 
 const ADD_DAYS: Function = Function {
@@ -65,6 +66,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["next_day"],
+        notation: in_plans!(Ansi),
         params: &[param("start_date", Accepts::Date), param("day_of_week", Accepts::String)],
         nulls: Nulls::PropagateOrNull,
         doc: "The first later date that falls on a weekday, given by its name or the first two or three letters.",
@@ -74,6 +76,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["months_between"],
+        notation: in_plans!(Zone),
         params: &[
             param("timestamp1", Accepts::Timestamp),
             param("timestamp2", Accepts::Timestamp),
@@ -94,6 +97,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["timestampadd"],
+        notation: in_plans!(Zone),
         params: &[
             param("unit", Accepts::String).constant(),
             param("quantity", Accepts::Long),
@@ -107,6 +111,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["timestampdiff"],
+        notation: in_plans!(Zone),
         params: &[
             param("unit", Accepts::String).constant(),
             param("startTimestamp", Accepts::Timestamp),

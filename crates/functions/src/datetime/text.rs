@@ -13,6 +13,7 @@ use super::time::format_time;
 use super::zoned::start_of_day;
 use crate::bind::call;
 use crate::cast::implicit;
+use crate::notation::in_plans;
 use crate::rows;
 
 const DATETIME: Accepts = Accepts::OneOf(&[Accepts::String, Accepts::Date, Accepts::Timestamp, Accepts::TimestampNtz]);
@@ -21,6 +22,7 @@ const PATTERN: Param = param("fmt", Accepts::String);
 const PATTERN_OR_DEFAULT: Param = PATTERN.or(|| Expr::of("yyyy-MM-dd HH:mm:ss"));
 
 const TO_DATE: Function = Function {
+    notation: in_plans!(Optional(1), Zone, Ansi),
     params: &[param("date_str", DATETIME), PATTERN.optional()],
     kernel: Kernel::Rewrite(|callee, args| {
         let settings = own_settings(callee);
@@ -31,12 +33,14 @@ const TO_DATE: Function = Function {
 };
 
 const TO_TIMESTAMP: Function = Function {
+    notation: in_plans!(Optional(1), ResultType, Zone, Ansi),
     params: &[param("timestamp_str", DATETIME_OR_SECONDS), PATTERN.optional()],
     kernel: Kernel::Rewrite(to_timestamp),
     ..Function::DEFAULT
 };
 
 const PARSE: Function = Function {
+    notation: in_plans!(Zone, Ansi),
     params: &[param("timeExp", Accepts::Exactly(&DATETIME)), PATTERN_OR_DEFAULT],
     nulls: Nulls::PropagateOrNullUnlessAnsi,
     kernel: Kernel::Scalar(parse),
@@ -83,7 +87,12 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[("to_timestamp_ntz('2020 +01', 'yyyy X')", "2020-01-01 00:00:00")],
         ..TO_TIMESTAMP
     },
-    Function { names: &["$gettimestamp"], returns: Returns::Type(&DataType::Timestamp), ..PARSE },
+    Function {
+        names: &["$gettimestamp"],
+        notation: in_plans!(ResultType, With(|_| "try_to_timestamp".to_owned()), Zone, Ansi),
+        returns: Returns::Type(&DataType::Timestamp),
+        ..PARSE
+    },
     Function {
         names: &["$gettimestamp_ntz"],
         returns: Returns::Type(&DataType::TimestampNtz),
@@ -111,6 +120,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["from_unixtime"],
+        notation: in_plans!(Zone),
         params: &[param("unix_time", Accepts::Long), PATTERN_OR_DEFAULT],
         returns: Returns::Type(&DataType::STRING),
         nulls: Nulls::PropagateOrNull,
@@ -121,6 +131,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["date_format"],
+        notation: in_plans!(Zone),
         params: &[param("timestamp", Accepts::OneOf(&[Accepts::Timestamp, Accepts::Time])), PATTERN],
         returns: Returns::Type(&DataType::STRING),
         doc: "Prints a date, time or timestamp by the pattern `fmt`, whose letters are those of Java's `DateTimeFormatter`.",

@@ -10,6 +10,7 @@ use super::errors::out_of_range;
 use super::kernels::{Compiled, widened, zone_of};
 use super::shift::unit_length;
 use super::zoned::{add_day_time, add_months, instant_near, start_of_day};
+use crate::notation::in_plans;
 use crate::{eval, mismatch, rows};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -29,6 +30,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["date_trunc"],
+        notation: in_plans!(Zone),
         params: &[param("fmt", Accepts::String), param("ts", Accepts::Timestamp)],
         returns: Returns::TypeOfArg(1),
         nulls: Nulls::PropagateOrNull,

@@ -190,6 +190,18 @@ impl Scalars {
             (DataType::TimestampNtz, Self { local_timestamp: Some(format), .. }) => {
                 Box::new(move |out, row| format.write_local_timestamp(out, long(row)))
             }
+            (DataType::TimestampNanos { zoned, .. }, _) => Box::new(move |out, row| {
+                let nanos = array.as_primitive::<Decimal128Type>().value(row);
+                let (format, zone) = if *zoned {
+                    (&self.timestamp, &self.zone)
+                } else {
+                    (&self.local_timestamp, TimeZone::shared_utc())
+                };
+                match format {
+                    Some(format) => format.write_nano_timestamp(out, nanos, zone),
+                    None => text::write_atom(out, &firesteel_plan::Value::Decimal(nanos), data_type, zone),
+                }
+            }),
             (DataType::Time(_), Self { time: Some(format), .. }) => {
                 Box::new(move |out, row| format.write_time(out, long(row)))
             }

@@ -9,7 +9,7 @@ mod parse;
 mod pattern;
 mod print;
 
-use firesteel_plan::calendar::{MICROS_PER_DAY, split_day};
+use firesteel_plan::calendar::{MICROS_PER_DAY, split_day, split_nanos};
 use firesteel_plan::text::quote_string;
 use firesteel_plan::{Result, Settings, TimeZone, fail};
 
@@ -68,6 +68,12 @@ impl DatetimeFormat {
     pub fn write_timestamp(&self, out: &mut String, micros: i64, zone: &TimeZone) {
         let (days, time) = zone.split_day(micros);
         self.write(out, &Moment::new(days, time * 1000, micros, zone));
+    }
+
+    pub fn write_nano_timestamp(&self, out: &mut String, nanos: i128, zone: &TimeZone) {
+        let (micros, rest) = split_nanos(nanos);
+        let (days, time) = zone.split_day(micros);
+        self.write(out, &Moment::new(days, time * 1000 + rest, micros, zone));
     }
 
     /// A zone in the pattern shows as UTC.
