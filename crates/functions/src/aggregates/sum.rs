@@ -13,12 +13,19 @@ use firesteel_plan::types::Layout;
 use firesteel_plan::{Call, DataType, Error, Field, Function, Result, error};
 
 use super::{each_valid_row, take_groups};
-use crate::rows;
+use crate::{bind, cast, rows};
 
 const ADDEND: &[Param] = &[param("expr", Accepts::OneOf(&[Accepts::Numeric, Accepts::YearMonth, Accepts::DayTime]))];
 
 const SUM: Function = Function {
     params: ADDEND,
+    overload: Some(|callee, args| match args {
+        [instant] if *instant.data_type() == DataType::Timestamp => {
+            let seconds = cast::implicit(instant.clone(), &DataType::Double, &callee.settings);
+            bind::bind(firesteel_plan::Callee { has_filter: false, ..callee.clone() }, vec![seconds]).map(Some)
+        }
+        _ => Ok(None),
+    }),
     returns: Returns::With(|_, args| Ok(sum_type(args[0].data_type()))),
     nulls: Nulls::Maybe,
     kernel: Kernel::Aggregate(|call| Ok(accumulator(call, sum_type(call.arg_type(0)), false))),

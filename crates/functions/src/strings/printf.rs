@@ -196,9 +196,9 @@ impl Specifier {
         Ok(())
     }
 
-    /// Pads what was written from `start` to the width.
+    /// Pads what was written from `start` to the width, which Java counts in UTF-16 units.
     fn justify(&self, out: &mut String, start: usize) {
-        if let Some(missing @ 1..) = self.width.checked_sub(out[start..].units()) {
+        if let Some(missing @ 1..) = self.width.checked_sub(out[start..].encode_utf16().count()) {
             out.insert_str(if self.has('-') { out.len() } else { start }, &" ".repeat(missing));
         }
     }

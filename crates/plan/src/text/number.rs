@@ -3,31 +3,58 @@
 use std::fmt::Write;
 
 pub fn write_double(out: &mut String, value: f64) {
-    match large_whole_number(value, f64::MANTISSA_DIGITS) {
-        Some(digits) => write_shortest(out, value, &digits),
-        None => write_shortest(out, value, ryu::Buffer::new().format(value.abs())),
+    match unusual_digits(value, value.abs().next_down(), f64::MANTISSA_DIGITS, f64::MIN_POSITIVE) {
+        Some(digits) => lay_out(out, value, &digits),
+        None => lay_out(out, value, ryu::Buffer::new().format(value.abs())),
     }
 }
 
 pub fn write_float(out: &mut String, value: f32) {
-    match large_whole_number(value.into(), f32::MANTISSA_DIGITS) {
-        Some(digits) => write_shortest(out, value.into(), &digits),
-        None => write_shortest(out, value.into(), ryu::Buffer::new().format(value.abs())),
+    match unusual_digits(value.into(), value.abs().next_down().into(), f32::MANTISSA_DIGITS, f32::MIN_POSITIVE.into()) {
+        Some(digits) => lay_out(out, value.into(), &digits),
+        None => lay_out(out, value.into(), ryu::Buffer::new().format(value.abs())),
     }
 }
 
-/// Between the last exact whole number and 2^63, Java 17 shows more digits than it needs: all but those that are
-/// worth less than a quarter of the gap between values.
-fn large_whole_number(value: f64, significant_bits: u32) -> Option<String> {
-    let magnitude =
-        Some(value.abs() as u64).filter(|magnitude| (1 << significant_bits..1 << 63).contains(magnitude))?;
-    let quarter_gap = (1u64 << (magnitude.ilog2() - significant_bits)) / 2;
-    let unit = 10u64.pow(quarter_gap.checked_ilog10().unwrap_or(0));
-    Some(((magnitude + unit / 2) / unit * unit).to_string())
+/// The digits of the values for which Java 17 may not show the fewest that read back. `below` is the next smaller
+/// magnitude.
+fn unusual_digits(value: f64, below: f64, significant_bits: u32, least_normal: f64) -> Option<String> {
+    let magnitude = value.abs();
+    let is_power_of_two = magnitude.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+    match magnitude as u64 {
+        _ if magnitude == 0.0 || !magnitude.is_finite() => None,
+        0 if magnitude < least_normal || (is_power_of_two && magnitude < 1e-3) => {
+            Some(digit_by_digit(magnitude, magnitude - below))
+        }
+        whole if whole < 1 << significant_bits => None,
+        whole if whole < 1 << 63 => {
+            // All the digits, but for those that are worth less than a quarter of the gap between values.
+            let quarter_gap = (1u64 << (whole.ilog2() - significant_bits)) / 2;
+            let unit = 10u64.pow(quarter_gap.checked_ilog10().unwrap_or(0));
+            Some(((whole + unit / 2) / unit * unit).to_string())
+        }
+        _ => Some(digit_by_digit(magnitude, magnitude - below)),
+    }
 }
 
-/// Lays out `shortest`, the shortest text that reads back as the magnitude of `value`.
-fn write_shortest(out: &mut String, value: f64, shortest: &str) {
+/// At least two digits, and more until they are within half of `gap`, on either side.
+fn digit_by_digit(magnitude: f64, gap: f64) -> String {
+    const DIGITS: u32 = 36;
+    let expand = |number: f64| {
+        let text = format!("{number:.0$e}", DIGITS as usize - 1).replace('.', "");
+        let (digits, exponent) = text.split_once('e').unwrap_or_default();
+        (digits.parse::<u128>().unwrap_or(0), exponent.parse::<i32>().unwrap_or(0))
+    };
+    let ((digits, exponent), (gap, gap_exponent)) = (expand(magnitude), expand(gap));
+    let margin = gap / 10u128.pow((exponent - gap_exponent) as u32) / 2;
+    let mut units = (0..DIGITS - 1).rev().map(|dropped| 10u128.pow(dropped));
+    let unit = units.find(|unit| digits % unit < margin || digits % unit + margin > *unit).unwrap_or(1);
+    let is_up = (2 * (digits % unit), digits / unit % 2) > (unit, 0);
+    format!("{}e{}", (digits / unit + u128::from(is_up)) * unit, exponent + 1 - DIGITS as i32)
+}
+
+/// `shortest` reads back as the magnitude of `value`.
+fn lay_out(out: &mut String, value: f64, shortest: &str) {
     if value.is_nan() {
         return out.push_str("NaN");
     }
@@ -39,12 +66,6 @@ fn write_shortest(out: &mut String, value: f64, shortest: &str) {
     }
     if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
         return out.push_str(shortest);
-    }
-    // Java shows at least two digits, and picks the closest two. Only for the smallest values are they not "d.0".
-    match shortest {
-        "5e-324" => return out.push_str("4.9E-324"),
-        "1e-45" if value.abs() != 1e-45 => return out.push_str("1.4E-45"),
-        _ => {}
     }
     let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
