@@ -158,3 +158,8 @@ pub fn wrong_count(callee: &Callee, expected: impl Display, actual: usize) -> Er
     )
     .with("docroot", "https://spark.apache.org/docs/latest")
 }
+
+/// The call fails a check that has no condition of its own.
+pub fn with_hint(callee: &Callee, args: &[Expr], reason: &str) -> Error {
+    mismatch!(callee, args, "TYPE_CHECK_FAILURE_WITH_HINT", "{msg}.", msg = reason).with("hint", "")
+}

@@ -90,7 +90,8 @@ pub fn find(name: &str) -> Result<&'static dyn Format> {
         "json" => &crate::text::Json,
         "text" => &crate::text::Text,
         "binaryfile" => &crate::binary::BinaryFile,
-        "xml" | "delta" | "jdbc" | "hive" | "image" | "libsvm" => {
+        "xml" => &crate::text::Xml,
+        "delta" | "jdbc" | "hive" | "image" | "libsvm" => {
             return Err(Error::not_built(format_args!("the data source {short}")));
         }
         _ => {

@@ -7,9 +7,7 @@ use firesteel_plan::function::{Accepts, Accumulator, Kernel, Param, Returns, Sca
 use firesteel_plan::text::{literal_in_plan, quote};
 use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, Value, fail};
 
-use super::{
-    AGGREGATE, BINARY, COMBINE, INT, Row, SKETCH, Sketch, aggregate, invalid_bytes, merge_into, type_check_failure,
-};
+use super::{AGGREGATE, BINARY, COMBINE, INT, Row, SKETCH, Sketch, aggregate, invalid_bytes, merge_into};
 use crate::rows::{self, valid_rows};
 use crate::strings::kernels::Arg;
 use crate::{cast, coercion, eval, mismatch};
@@ -177,7 +175,7 @@ fn check_k(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
     match args.get(1).map(eval::constant).transpose()?.flatten() {
         None | Some(Value::Int(8..=65535)) => Ok(args),
         Some(Value::Null) => Err(mismatch::unexpected_null(callee, &args, "k")),
-        Some(_) => Err(type_check_failure(callee, &args, "k must be from 8 to 65535")),
+        Some(_) => Err(mismatch::with_hint(callee, &args, "k must be from 8 to 65535")),
     }
 }
 

@@ -14,11 +14,11 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType as ArrowType, Float32Type, Float64Type, Int32Type, Int64Type};
 use firesteel_plan::function::{Accepts, Accumulator, Nulls, Param, Returns, param};
 use firesteel_plan::text::quote;
-use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, error, fail};
+use firesteel_plan::{Call, DataType, Error, Function, Result, error, fail};
 
 use crate::aggregates::summary::{States, Summary, summarize};
+use crate::order;
 use crate::rows::Buffer;
-use crate::{mismatch, order};
 
 pub static FAMILY: crate::Family =
     &[count_min::FUNCTIONS, hll::FUNCTIONS, kll::FUNCTIONS, theta::FUNCTIONS, top_k::FUNCTIONS, tuple::FUNCTIONS];
@@ -216,8 +216,4 @@ fn constant_size(call: &Call, position: usize, condition: &str) -> Result<i64> {
         );
     };
     Ok(value.as_i64().unwrap_or(0))
-}
-
-fn type_check_failure(callee: &Callee, args: &[Expr], reason: &str) -> Error {
-    mismatch!(callee, args, "TYPE_CHECK_FAILURE_WITH_HINT", "{msg}.", msg = reason).with("hint", "")
 }

@@ -10,7 +10,8 @@ use firesteel_plan::text::quote;
 use firesteel_plan::types::Layout;
 use firesteel_plan::{Call, Callee, DataType, Error, Expr, Field, Function, Result, Value, error, fail};
 
-use super::{AGGREGATE, Finisher, Row, Sketch, aggregate_then, type_check_failure};
+use super::{AGGREGATE, Finisher, Row, Sketch, aggregate_then};
+use crate::{eval, mismatch};
 
 const DEFAULT_TRACKED: i32 = 10_000;
 const MOST_TRACKED: i32 = 1_000_000;
@@ -128,12 +129,12 @@ fn check_arguments(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
         _ if !args[1..].iter().all(Expr::is_constant) => "k and maxItemsTracked must be constants",
         _ => return Ok(args),
     };
-    Err(type_check_failure(callee, &args, reason))
+    Err(mismatch::with_hint(callee, &args, reason))
 }
 
 fn positive(call: &Call, position: usize) -> Result<i32> {
     let name = quote(call.function.params[position].name);
-    match crate::eval::constant(&call.args[position])? {
+    match eval::constant(&call.args[position])? {
         Some(Value::Int(value @ 1..)) => Ok(value),
         Some(Value::Int(value)) => fail!(
             Runtime,

@@ -12,9 +12,9 @@ use firesteel_plan::text::quote;
 use firesteel_plan::{Call, Callee, DataType, Error, Expr, Function, Result, Value, error, fail};
 
 use super::theta::{self, FIRST, KEY, LOG_SIZE, SECOND, checked_size};
-use super::{AGGREGATE, COMBINE, Row, SKETCH, Sketch, aggregate, invalid_bytes, type_check_failure};
-use crate::eval;
+use super::{AGGREGATE, COMBINE, Row, SKETCH, Sketch, aggregate, invalid_bytes};
 use crate::rows::{self, Output};
+use crate::{eval, mismatch};
 
 const MODE: Param = param("mode", Accepts::String).or(|| Expr::of("sum"));
 
@@ -152,13 +152,16 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["tuple_sketch_summary_integer"],
-        returns: Returns::Type(&DataType::Int),
+        returns: Returns::Type(&DataType::Long),
         examples: &[("tuple_sketch_summary_integer(tuple_sketch_agg_integer(id % 2, 2)) FROM range(3)", "6")],
         ..SUMMARY
     },
 ];
 
-trait Number: Copy + PartialOrd + From<u8> + codec::Value + Output + Send + 'static {
+trait Number: Copy + PartialOrd + From<u8> + codec::Value + Send + 'static {
+    /// Holds a sum of many.
+    type Total: Copy + PartialOrd + From<Self> + From<u8> + std::ops::Add<Output = Self::Total> + Output;
+
     const LEAST: Self;
     const GREATEST: Self;
 
@@ -168,6 +171,8 @@ trait Number: Copy + PartialOrd + From<u8> + codec::Value + Output + Send + 'sta
 }
 
 impl Number for f64 {
+    type Total = Self;
+
     const LEAST: Self = Self::NEG_INFINITY;
     const GREATEST: Self = Self::INFINITY;
 
@@ -181,6 +186,8 @@ impl Number for f64 {
 }
 
 impl Number for i32 {
+    type Total = i64;
+
     const LEAST: Self = Self::MIN;
     const GREATEST: Self = Self::MAX;
 
@@ -245,7 +252,7 @@ impl Mode {
 }
 
 fn check_mode(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
-    Mode::of(callee.name, &args).map_err(|error| type_check_failure(callee, &args, &error.message))?;
+    Mode::of(callee.name, &args).map_err(|error| mismatch::with_hint(callee, &args, &error.message))?;
     Ok(args)
 }
 
@@ -468,7 +475,10 @@ fn summary<N: Number>(call: &Call) -> Result<ScalarKernel> {
     rows::map(move |bytes: &[u8], mode: &str| {
         let (mode, sketch) = (Mode::parse(mode, function)?, read::<N>(bytes, function)?);
         let values = sketch.iter().map(|entry| if mode == Mode::AlwaysOne { 1.into() } else { entry.summary().value });
-        let mode = if mode == Mode::AlwaysOne { Mode::Sum } else { mode };
-        Ok(values.reduce(|a, b| mode.combine(a, b)).unwrap_or(0.into()))
+        let total = match mode {
+            Mode::Min | Mode::Max => values.reduce(|a, b| mode.combine(a, b)).map(N::Total::from),
+            Mode::Sum | Mode::AlwaysOne => values.map(N::Total::from).reduce(|a, b| a + b),
+        };
+        Ok(total.unwrap_or(N::Total::from(0u8)))
     })
 }

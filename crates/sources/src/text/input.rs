@@ -34,6 +34,8 @@ pub enum Records {
     /// Lines, except that a line end within quotes belongs to its value.
     QuotedLines(Box<Tokenizer>),
     WholeFile,
+    /// The XML elements with this name.
+    Elements(String),
 }
 
 impl Framing {
@@ -151,6 +153,18 @@ impl Input {
                     let (end, next) = next_line(text.as_bytes(), separator);
                     (end, next, 1)
                 }
+                Records::Elements(tag) => {
+                    let found = super::xml::next_element(text, tag);
+                    let start = found.as_ref().map_or_else(|(resume, _)| *resume, |element| element.start);
+                    self.lines += text[..start].matches('\n').count() as u64;
+                    text = &text[start..];
+                    let end = match found {
+                        Ok(element) => element.len(),
+                        Err((_, true)) if self.is_done => text.len(),
+                        Err(_) => break,
+                    };
+                    (end, end, text[..end].matches('\n').count())
+                }
                 Records::WholeFile => (text.len(), text.len(), 1),
                 Records::QuotedLines(tokenizer) => match tokenizer.record_length(text)? {
                     end if end == text.len() && !self.is_done => break,
@@ -184,6 +198,7 @@ impl Input {
         Ok(match (&self.framing.records, &self.framing.separator) {
             _ if self.is_done => bytes.len(),
             (Records::WholeFile, _) => 0,
+            (Records::Elements(_), _) => memchr::memrchr(b'>', bytes).map_or(0, |at| at + 1),
             (_, Some(separator)) => {
                 let separator = self.framing.charset.encode(separator);
                 memmem::find_iter(bytes, &separator).last().map_or(0, |at| at + separator.len())

@@ -6,6 +6,7 @@ mod csv;
 mod input;
 mod json;
 mod plain;
+mod xml;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use csv::Csv;
 use input::Framing;
 pub use json::Json;
 pub use plain::Text;
+pub use xml::Xml;
 
 /// How much smaller compressed text is taken to be.
 const USUAL_COMPRESSION: f64 = 4.0;
@@ -151,6 +153,16 @@ fn check_not_only_malformed(malformed: &Malformed, relation: &FileRelation, posi
 type WriteRecords = dyn Fn(&Batch, &str, &mut String) -> Result<()> + Send + Sync;
 
 fn encoder(extension: &str, options: &Options, header: Option<String>, records: Arc<WriteRecords>) -> Result<Encoder> {
+    enclosing_encoder(extension, options, header, String::new(), records)
+}
+
+fn enclosing_encoder(
+    extension: &str,
+    options: &Options,
+    header: Option<String>,
+    footer: String,
+    records: Arc<WriteRecords>,
+) -> Result<Encoder> {
     let ((codec, suffix), charset) = (Codec::chosen(options)?, Charset::chosen(options)?);
     let separator = line_separator(options)?.unwrap_or_else(|| "\n".to_owned());
     let opening =
@@ -158,8 +170,9 @@ fn encoder(extension: &str, options: &Options, header: Option<String>, records: 
     let start = move |file| {
         let mut sink = codec.writer(file).map_err(damaged)?;
         sink.write_all(&opening).map_err(damaged)?;
-        let (separator, records) = (separator.clone(), records.clone());
-        Ok(Box::new(TextWriter { sink, charset, separator, records, text: String::new() }) as Box<dyn FileWriter>)
+        let (separator, footer, records) = (separator.clone(), footer.clone(), records.clone());
+        Ok(Box::new(TextWriter { sink, charset, separator, footer, records, text: String::new() })
+            as Box<dyn FileWriter>)
     };
     Ok(Encoder { extension: format!(".{extension}{suffix}"), start: Box::new(start) })
 }
@@ -168,6 +181,7 @@ struct TextWriter {
     sink: Box<dyn Sink>,
     charset: Charset,
     separator: String,
+    footer: String,
     records: Arc<WriteRecords>,
     text: String,
 }
@@ -179,7 +193,8 @@ impl FileWriter for TextWriter {
         self.sink.write_all(&self.charset.encode(&self.text)).map_err(damaged)
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.sink.write_all(&self.charset.encode(&self.footer)).map_err(damaged)?;
         self.sink.close().map_err(damaged)
     }
 }

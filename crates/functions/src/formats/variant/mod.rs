@@ -145,10 +145,7 @@ pub static FUNCTIONS: &[Function] = &[
         }),
         nulls: Nulls::Never,
         doc: "A row for each field or element of a variant. If there is none, the `_outer` form gives one row of NULLs.",
-        examples: &[(
-            "* FROM variant_explode(parse_json('{\"a\": [1]}')) |> SELECT concat(pos, key, string(value))",
-            "0a[1]",
-        )],
+        examples: &[("value FROM (SELECT * FROM variant_explode(parse_json('[[1]]')))", "[1]")],
         kernel: Kernel::Generator(|_| Ok(Box::new(explode))),
         ..Function::DEFAULT
     },

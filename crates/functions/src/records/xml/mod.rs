@@ -21,8 +21,8 @@ const DEEPEST_NESTING: usize = 1000;
 
 /// How XML's parts are named as fields.
 #[derive(Clone, Debug)]
-pub struct Naming {
-    pub row_tag: String,
+struct Naming {
+    row_tag: String,
     attribute_prefix: String,
     value_tag: String,
     null_text: Option<String>,
@@ -48,7 +48,7 @@ impl Naming {
 #[derive(Clone, Debug)]
 pub struct XmlOptions {
     pub malformed: Malformed,
-    pub naming: Naming,
+    naming: Naming,
     scalars: Scalars,
     has_attributes: bool,
     trims: bool,

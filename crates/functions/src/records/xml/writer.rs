@@ -14,7 +14,7 @@ use crate::strings::kernels::check_size;
 
 #[derive(Clone)]
 pub struct XmlWriter {
-    pub naming: Naming,
+    naming: Naming,
     scalars: Scalars,
     indent: String,
     /// For the elements of an array that is itself in an array.
@@ -43,7 +43,8 @@ impl XmlWriter {
         })
     }
 
-    /// The writer of a column of structs or variants as elements, indented `depth` times.
+    /// The writer of a column of structs or variants as elements. At a `depth` above zero, as in a file, each is
+    /// indented and ends its line.
     pub fn records<'a>(
         &'a self,
         array: &'a dyn Array,
@@ -52,8 +53,9 @@ impl XmlWriter {
     ) -> impl Fn(&mut String, usize) -> Result<()> + 'a {
         let read = self.reader(array, data_type);
         move |out, row| {
+            out.extend(std::iter::repeat_n(self.indent.as_str(), depth));
             self.write_element(out, &self.naming.row_tag, &read(row)?, depth)?;
-            out.extend(self.indent.is_empty().then_some('\n'));
+            out.extend((self.indent.is_empty() || depth > 0).then_some('\n'));
             Ok(())
         }
     }
