@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from pyspark.sql.connect.session import SparkSession
-
 from firesteel.pytest_plugin import spark, spark_conf  # noqa: F401 - also without an installed package
+from pyspark.sql.connect.session import SparkSession
 
 FIRESTEEL = [sys.executable, "-m", "firesteel"]
 

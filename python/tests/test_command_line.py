@@ -13,7 +13,9 @@ from pyspark.errors import PySparkException
 @pytest.fixture
 def command(tmp_path):
     def run(*arguments, **options):
-        return subprocess.run([*FIRESTEEL, *arguments], cwd=tmp_path, capture_output=True, text=True, **options)
+        return subprocess.run(
+            [*FIRESTEEL, *arguments], cwd=tmp_path, capture_output=True, text=True, check=False, **options
+        )
 
     return run
 

@@ -19,7 +19,13 @@ from pyspark.sql import functions, types
 
 CASES = Path(__file__).with_name("dataframes.txt")
 PROMPT = ">>> "
-ROWS = [(1, "a", 1.5, True), (2, "b", math.nan, None), (3, None, None, False), (None, "a", 4.0, True), (5, "7", -2.0, True)]
+ROWS = [
+    (1, "a", 1.5, True),
+    (2, "b", math.nan, None),
+    (3, None, None, False),
+    (None, "a", 4.0, True),
+    (5, "7", -2.0, True),
+]
 
 
 def names(spark, folder):
@@ -39,7 +45,9 @@ def names(spark, folder):
         "Decimal": decimal.Decimal,
         "df": spark.createDataFrame(ROWS, "i int, s string, d double, b boolean"),
         "other": spark.createDataFrame([(1, "x"), (1, "y"), (4, "z")], "i int, t string"),
-        "nested": spark.sql("SELECT named_struct('x', 1, 'y', CAST(NULL AS INT)) n, array(1, 2) a, map('k', 1) m, 2 `p.q`"),
+        "nested": spark.sql(
+            "SELECT named_struct('x', 1, 'y', CAST(NULL AS INT)) n, array(1, 2) a, map('k', 1) m, 2 `p.q`"
+        ),
     }
 
 

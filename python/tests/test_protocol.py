@@ -7,12 +7,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import firesteel
 import pyarrow as pa
 import pytest
 from pyspark import errors
 from pyspark.sql import functions as F
-
-import firesteel
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000000)"
 

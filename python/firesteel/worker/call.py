@@ -6,9 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import types
-from pyspark.sql.conversion import ArrowTableToRowsConversion, LocalDataToArrowConversion
 from pyspark.sql.pandas import types as pandas_types
 from pyspark.taskcontext import TaskContext
+
+from firesteel.worker import releases
 
 Batches = Iterator[pa.RecordBatch]
 Runner = Callable[["Call", Batches], Batches]
@@ -37,19 +38,17 @@ class Call:
         return lambda *values: function(*values[:positional], **dict(zip(names, values[positional:], strict=True)))
 
     def arrow_type(self, data_type: types.DataType) -> pa.DataType:
-        return pandas_types.to_arrow_type(data_type, timezone=self._zone)
+        return releases.to_arrow_type(data_type, timezone=self._zone)
 
     def to_python(self, array: pa.Array, data_type: types.DataType) -> list[Any]:
-        convert = ArrowTableToRowsConversion._create_converter(
-            data_type, none_on_identity=True, binary_as_bytes=self._binary_as_bytes
-        )
+        convert = releases.converter_to_python(data_type, none_on_identity=True, binary_as_bytes=self._binary_as_bytes)
         values = array.to_pylist()
         return list(map(convert, values)) if convert else values
 
     def from_python(self, values: Sequence[Any], data_type: types.DataType) -> pa.Array:
         if isinstance(data_type, types.StringType) and set(map(type, values)) <= {str, type(None)}:
             return pa.array(values, pa.string())
-        convert = LocalDataToArrowConversion._create_converter(data_type, none_on_identity=True)
+        convert = releases.converter_from_python(data_type, none_on_identity=True)
         values = list(map(convert, values)) if convert else values
         try:
             return pa.array(values, self.arrow_type(data_type))

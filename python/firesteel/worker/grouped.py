@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
-from pyspark.util import PythonEvalType as Kind
 
 from firesteel.worker.call import Batches, Call, Runner, batch_of, generated
+from firesteel.worker.releases import Kind
 from firesteel.worker.scalar import one_or_tuple
 
-PANDAS_AGGREGATES = [Kind.SQL_GROUPED_AGG_PANDAS_UDF, Kind.SQL_WINDOW_AGG_PANDAS_UDF, Kind.SQL_GROUPED_AGG_PANDAS_ITER_UDF]
+PANDAS_AGGREGATES = [
+    Kind.SQL_GROUPED_AGG_PANDAS_UDF,
+    Kind.SQL_WINDOW_AGG_PANDAS_UDF,
+    Kind.SQL_GROUPED_AGG_PANDAS_ITER_UDF,
+]
 ARROW_AGGREGATES = [Kind.SQL_GROUPED_AGG_ARROW_UDF, Kind.SQL_WINDOW_AGG_ARROW_UDF, Kind.SQL_GROUPED_AGG_ARROW_ITER_UDF]
 PANDAS_MAPS = [Kind.SQL_GROUPED_MAP_PANDAS_UDF, Kind.SQL_COGROUPED_MAP_PANDAS_UDF, Kind.SQL_GROUPED_MAP_PANDAS_ITER_UDF]
 ARROW_MAPS = [Kind.SQL_GROUPED_MAP_ARROW_UDF, Kind.SQL_COGROUPED_MAP_ARROW_UDF, Kind.SQL_GROUPED_MAP_ARROW_ITER_UDF]

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import types
-from pyspark.util import PythonEvalType
 
 from firesteel.worker.call import Batches, Call, Runner, batch_of, whole
+from firesteel.worker.releases import Kind
 
 INTEGER_BITS = {types.ByteType: 8, types.ShortType: 16, types.IntegerType: 32, types.LongType: 64}
 PYTHON_TYPES: dict[type, Any] = {
@@ -42,7 +42,7 @@ def rows(call: Call, batches: Batches) -> Batches:
         values = list(map(function, *columns)) if columns else [function() for _ in range(batch.num_rows)]
         if len(values) != batch.num_rows:
             raise RuntimeError("The function raised StopIteration.")
-        if call.eval_type == PythonEvalType.SQL_BATCHED_UDF:
+        if call.eval_type == Kind.SQL_BATCHED_UDF:
             values = [_or_null(value, call.returns) for value in values]
         yield batch_of([call.from_python(values, call.returns)])
 
@@ -58,7 +58,7 @@ def _columns(call: Call, uses_pandas: bool) -> tuple[Callable[[pa.RecordBatch], 
 
 
 def vectors(call: Call, batches: Batches) -> Batches:
-    arguments, result = _columns(call, call.eval_type == PythonEvalType.SQL_SCALAR_PANDAS_UDF)
+    arguments, result = _columns(call, call.eval_type == Kind.SQL_SCALAR_PANDAS_UDF)
     function = call.by_keyword(call.function)
     return (batch_of([result(function(*arguments(batch)))]) for batch in batches)
 
@@ -68,16 +68,16 @@ def one_or_tuple(values: list[Any]) -> Any:
 
 
 def vector_iterator(call: Call, batches: Batches) -> Batches:
-    arguments, result = _columns(call, call.eval_type == PythonEvalType.SQL_SCALAR_PANDAS_ITER_UDF)
+    arguments, result = _columns(call, call.eval_type == Kind.SQL_SCALAR_PANDAS_ITER_UDF)
     inputs: Iterator[Any] = (one_or_tuple(arguments(batch)) for batch in batches)
     return (batch_of([result(output)]) for output in call.function(inputs))
 
 
 RUNNERS: dict[int, Runner] = {
-    PythonEvalType.SQL_BATCHED_UDF: rows,
-    PythonEvalType.SQL_ARROW_BATCHED_UDF: rows,
-    PythonEvalType.SQL_SCALAR_PANDAS_UDF: vectors,
-    PythonEvalType.SQL_SCALAR_ARROW_UDF: vectors,
-    PythonEvalType.SQL_SCALAR_PANDAS_ITER_UDF: vector_iterator,
-    PythonEvalType.SQL_SCALAR_ARROW_ITER_UDF: vector_iterator,
+    Kind.SQL_BATCHED_UDF: rows,
+    Kind.SQL_ARROW_BATCHED_UDF: rows,
+    Kind.SQL_SCALAR_PANDAS_UDF: vectors,
+    Kind.SQL_SCALAR_ARROW_UDF: vectors,
+    Kind.SQL_SCALAR_PANDAS_ITER_UDF: vector_iterator,
+    Kind.SQL_SCALAR_ARROW_ITER_UDF: vector_iterator,
 }

@@ -6,10 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import types
-from pyspark.sql.udtf import SkipRestOfInputTableException
-from pyspark.util import PythonEvalType
 
 from firesteel.worker.call import Batches, Call, Runner, generated
+from firesteel.worker.releases import Kind, SkipRestOfInputTableException
 
 ROWS_IN_BATCH = 8192
 
@@ -109,7 +108,9 @@ def arrow(call: Call, batches: Batches) -> Batches:
                 start += length
                 yield from instances.enter(key)
                 is_table = pa.types.is_struct
-                yield from instances.evaluate(pa.RecordBatch.from_struct_array(c) if is_table(c.type) else c for c in columns)
+                yield from instances.evaluate(
+                    pa.RecordBatch.from_struct_array(c) if is_table(c.type) else c for c in columns
+                )
         yield from instances.finish()
 
     try:
@@ -119,9 +120,9 @@ def arrow(call: Call, batches: Batches) -> Batches:
 
 
 RUNNERS: dict[int, Runner] = {
-    PythonEvalType.SQL_MAP_PANDAS_ITER_UDF: map_in_pandas,
-    PythonEvalType.SQL_MAP_ARROW_ITER_UDF: map_in_arrow,
-    PythonEvalType.SQL_TABLE_UDF: rows,
-    PythonEvalType.SQL_ARROW_TABLE_UDF: rows,
-    PythonEvalType.SQL_ARROW_UDTF: arrow,
+    Kind.SQL_MAP_PANDAS_ITER_UDF: map_in_pandas,
+    Kind.SQL_MAP_ARROW_ITER_UDF: map_in_arrow,
+    Kind.SQL_TABLE_UDF: rows,
+    Kind.SQL_ARROW_TABLE_UDF: rows,
+    Kind.SQL_ARROW_UDTF: arrow,
 }
