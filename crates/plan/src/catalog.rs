@@ -37,7 +37,10 @@ impl dyn Catalog {
 
     pub fn put<R: Record>(&self, record: &R) -> Result<()> {
         let (database, name) = record.key();
-        self.write(R::KIND, database, name, Some(&serde_json::to_string(record).map_err(Error::internal)?))
+        let json = serde_json::to_string(record).map_err(Error::internal)?;
+        // The JSON reader limits nesting, and a record that it refused could never be dropped.
+        decode::<R>(&json).map_err(|_| Error::not_built("storing a type that nests this deep"))?;
+        self.write(R::KIND, database, name, Some(&json))
     }
 
     pub fn remove<R: Record>(&self, record: &R) -> Result<()> {
@@ -103,6 +106,8 @@ impl Default for Content {
 pub struct Storage {
     pub format: String,
     pub location: String,
+    /// Where a rename is about to move the folder. If it was interrupted, the folder may be there already.
+    pub moving_to: Option<String>,
     /// Whether the files outlive the table.
     pub external: bool,
     pub options: Properties,

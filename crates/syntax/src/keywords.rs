@@ -1,5 +1,7 @@
 //! Spark's keywords.
 
+use std::sync::LazyLock;
+
 /// All of them, in order. Those with a `*` cannot be identifiers when reserved keywords are enforced.
 const KEYWORDS: &str = include_str!("keywords.txt");
 
@@ -9,5 +11,7 @@ pub fn keywords() -> impl Iterator<Item = (&'static str, bool)> {
 }
 
 pub(crate) fn is_reserved(word: &str) -> bool {
-    keywords().any(|(keyword, reserved)| reserved && keyword.eq_ignore_ascii_case(word))
+    static RESERVED: LazyLock<Vec<&str>> =
+        LazyLock::new(|| keywords().filter(|word| word.1).map(|word| word.0).collect());
+    RESERVED.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }

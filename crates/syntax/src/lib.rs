@@ -6,12 +6,14 @@ mod keywords;
 mod lexer;
 mod parser;
 mod print;
+#[cfg(test)]
+mod tests;
 pub mod tree;
 
 pub use keywords::keywords;
 pub use lexer::split_statements;
 pub use parser::{
-    Context, DEFAULT_COLLATION, MAX_DEPTH, Parameters, parse_data_type, parse_expression, parse_function_body, parse_name,
-    parse_named_expression, parse_query, parse_schema, parse_statement,
+    Context, DEFAULT_COLLATION, MAX_DEPTH, Parameters, parse_data_type, parse_expression, parse_function_body,
+    parse_name, parse_named_expression, parse_query, parse_schema, parse_statement,
 };
 pub use tree::{Command, Ident, Kind, Name, Query, Statement, Step, Term};

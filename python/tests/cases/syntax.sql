@@ -109,8 +109,8 @@ SELECT (1;
 --> error: PARSE_SYNTAX_ERROR
 SELECT (1 AS a);
 --> error: PARSE_SYNTAX_ERROR
-SELECT (1 AS a, 2 b), struct(1 AS a, 2), struct();
---> named_struct(a, 1 AS a, b, 2 AS b): struct<a:int,b:int> not null | struct(1 AS a, 2): struct<a:int,col2:int> not null | struct(): struct<> not null
+SELECT (1 AS a, 2 b) AS r, struct(1 AS a, 2), struct();
+--> r: struct<a:int,b:int> not null | struct(1 AS a, 2): struct<a:int,col2:int> not null | struct(): struct<> not null
 --> {1, 2} | {1, 2} | {}
 
 -- Types

@@ -74,7 +74,16 @@ pub fn write_atom(out: &mut String, value: &Value, data_type: &DataType, zone: &
 fn atom(value: &Value, data_type: &DataType, zone: &TimeZone) -> String {
     let mut text = String::new();
     write_atom(&mut text, value, data_type, zone);
-    text
+    // Java's BigDecimal has an exponent below 0.000001.
+    match (value, data_type) {
+        (Value::Decimal(unscaled), DataType::Decimal(_, scale)) if *scale > 6 => {
+            let (sign, digits) = (if *unscaled < 0 { "-" } else { "" }, unscaled.unsigned_abs().to_string());
+            let (exponent, point) =
+                (digits.len() as i32 - 1 - i32::from(*scale), if digits.len() > 1 { "." } else { "" });
+            if exponent < -6 { format!("{sign}{}{point}{}E{exponent}", &digits[..1], &digits[1..]) } else { text }
+        }
+        _ => text,
+    }
 }
 
 fn hex(bytes: &[u8]) -> String {

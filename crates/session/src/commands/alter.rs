@@ -1,13 +1,13 @@
 //! ALTER TABLE and ALTER VIEW.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firesteel_plan::catalog::{Content, Storage, Table};
 use firesteel_plan::sources::MISSING_VALUE;
 use firesteel_plan::text::quote;
 use firesteel_plan::{DataType, Error, Field, Result, error, fail};
-use firesteel_syntax::Ident;
 use firesteel_syntax::tree::command::{ColumnAction, ColumnChange, NewColumn, TableChange};
+use firesteel_syntax::{Ident, Kind, Term};
 
 use super::columns::{
     DEFAULT, check_default, check_unique_fields, comment_of, default_term, default_text, defined_field, find_field,
@@ -15,7 +15,7 @@ use super::columns::{
 };
 use super::database::given_location;
 use super::partitions::{self, Partitions};
-use super::{already_exists, check_name, create, io_error, unsupported_on, view};
+use super::{already_exists, check_name, create, io_error, not_permanent, unsupported_on, view};
 use crate::SparkSession;
 use crate::environment::{Entry, QualifiedName, not_found};
 
@@ -64,13 +64,7 @@ fn check_kind(entry: &Entry, wants_view: bool, change: &TableChange) -> Result<(
                 tableName = name
             )
         }
-        _ if is_shared && entry.is_temporary() => fail!(
-            Analysis,
-            "EXPECT_PERMANENT_VIEW_NOT_TEMP",
-            "{operation} needs a stored view, and {viewName} is temporary.",
-            operation = "ALTER VIEW ... SET TBLPROPERTIES",
-            viewName = name
-        ),
+        _ if is_shared && entry.is_temporary() => Err(not_permanent(&entry.table, "ALTER VIEW ... SET TBLPROPERTIES")),
         _ => Ok(()),
     }
 }
@@ -79,8 +73,8 @@ fn check_kind(entry: &Entry, wants_view: bool, change: &TableChange) -> Result<(
 pub fn update(session: &SparkSession, table: &Table, edit: impl FnOnce(&mut Table) -> Result<()>) -> Result<()> {
     let store = session.store();
     store.atomically(|| {
-        let mut current: Table =
-            store.get(&table.database, &table.name)?.ok_or_else(|| not_found(&table.full_name()))?;
+        let mut current =
+            session.stored_table(&table.database, &table.name)?.ok_or_else(|| not_found(&table.full_name()))?;
         edit(&mut current)?;
         store.put(&current)
     })
@@ -129,6 +123,8 @@ fn edit_storage(session: &SparkSession, storage: &mut Storage, name: &str, chang
         TableChange::SetLocation { partition, location } if partition.is_empty() => {
             let database = session.database(&session.current_database())?;
             storage.location = create::location_in(&database, &given_location(location)?);
+            // The engine did not make that folder, so it must never delete it.
+            storage.external = true;
         }
         TableChange::SetSerde { partition, class: None, properties } if partition.is_empty() => {
             storage.options.extend(properties.iter().cloned());
@@ -185,10 +181,7 @@ fn change_column(session: &SparkSession, table: &mut Table, change: &ColumnChang
             return Err(error.with("newName", quote(&field.name)));
         }
         ColumnAction::SetComment(comment) => field.with_metadata("comment", comment.as_str()),
-        ColumnAction::SetNullable(true) => field,
-        ColumnAction::SetNullable(false) => {
-            fail!(Analysis, "_LEGACY_ERROR_TEMP_1053", "A table of files cannot have NOT NULL.")
-        }
+        ColumnAction::SetNullable(_) => return Err(unsupported_on(table, "ALTER COLUMN ... NOT NULL")),
         ColumnAction::SetDefault(Some(default)) => {
             check_default(session, &field, default, "ALTER TABLE ALTER COLUMN")?;
             field.with_metadata(DEFAULT, default.text.as_str())
@@ -222,39 +215,61 @@ fn add_columns(session: &SparkSession, table: &Table, columns: &[NewColumn]) -> 
     })
 }
 
-/// Records the value that a new column has in the table's old rows.
+/// Records, as text, the value that a new column has in the table's old rows.
 fn with_missing_value(session: &SparkSession, field: Field) -> Result<Field> {
     let default = default_term(default_text(&field), &field.data_type, &session.settings())?;
-    if field.data_type.is_nested() {
-        return Err(Error::not_built("adding a column of a nested type with a DEFAULT"));
+    let value_of = |term: &Term| session.evaluate(&session.resolve(term)?);
+    let value = value_of(&default)?;
+    let text =
+        value_of(&Term::leaf(Kind::Literal(value.clone(), field.data_type.without_char())).cast(DataType::STRING))?;
+    let Some(text) = text.as_str() else { return Ok(field) };
+    if field.data_type == DataType::Binary && value.as_bytes() != Some(text.as_bytes()) || field.data_type.is_nested() {
+        return Err(Error::not_built(format!("adding a {} column with this DEFAULT", field.data_type)));
     }
-    Ok(match session.evaluate(&session.resolve(&default.cast(DataType::STRING))?)?.as_str() {
-        Some(text) => field.with_metadata(MISSING_VALUE, text),
-        None => field,
-    })
+    Ok(field.with_metadata(MISSING_VALUE, text))
 }
 
-/// A managed table's folder moves with it.
+/// A managed table's folder moves with it. The move is recorded first, so that a crash cannot separate the two.
 fn rename(session: &SparkSession, table: &Table, to: &[Ident]) -> Result<()> {
     let (store, (database, name)) = (session.store(), session.locate_from(to, &table.database)?);
     check_name(&name)?;
     if database != table.database {
-        fail!(Analysis, "_LEGACY_ERROR_TEMP_1073", "A table cannot be renamed into another database.");
+        let condition = "RENAME_TABLE_SOURCE_DESTINATION_DATABASE_MISMATCH";
+        fail!(Analysis, condition, "A table cannot be renamed into another database.");
     }
-    store.atomically(|| {
-        let current: Table = store.get(&table.database, &table.name)?.ok_or_else(|| not_found(&table.full_name()))?;
-        let mut renamed = Table { name, ..current.clone() };
-        if store.get::<Table>(&database, &renamed.name)?.is_some() {
-            return Err(already_exists(&renamed));
+    let location = create::location_in(&session.database(&database)?, &name);
+    let check_target = |table: &Table| {
+        let renamed = Table { name: name.clone(), ..table.clone() };
+        match (session.stored_table(&database, &name)?, table.storage()) {
+            (Some(_), _) => Err(already_exists(&renamed)),
+            (_, Some(storage)) if !storage.external && storage.location != location => {
+                create::claim_folder(session, &renamed, &location)
+            }
+            _ => Ok(()),
         }
-        store.remove(&current)?;
-        let Some(old) = current.storage().filter(|storage| !storage.external) else { return store.put(&renamed) };
-        let location = create::location_in(&session.database(&database)?, &renamed.name);
-        create::claim_folder(session, &renamed, &location)?;
-        let (from, to) = (session.path_of(&old.location), session.path_of(&location));
-        renamed.content = Content::Files(Storage { location, ..old.clone() });
-        store.put(&renamed)?;
-        let from = Path::new(&from);
-        if from.exists() { std::fs::rename(from, to).map_err(|cause| io_error(from, cause)) } else { Ok(()) }
+    };
+    update(session, table, |table| {
+        check_target(table)?;
+        if let Content::Files(storage @ Storage { external: false, .. }) = &mut table.content {
+            storage.moving_to = Path::new(&session.path_of(&storage.location)).exists().then(|| location.clone());
+        }
+        Ok(())
+    })?;
+    store.atomically(|| {
+        let mut table = session.stored_table(&database, &table.name)?.ok_or_else(|| not_found(&table.full_name()))?;
+        check_target(&table)?;
+        store.remove(&table)?;
+        table.name.clone_from(&name);
+        let Content::Files(storage @ Storage { external: false, .. }) = &mut table.content else {
+            return store.put(&table);
+        };
+        let from = PathBuf::from(session.path_of(&std::mem::replace(&mut storage.location, location.clone())));
+        store.put(&table)?;
+        session.engine().cache.remove_path(&from.to_string_lossy());
+        if from.exists() {
+            std::fs::rename(&from, session.path_of(&location)).map_err(|cause| io_error(&from, cause))
+        } else {
+            Ok(())
+        }
     })
 }

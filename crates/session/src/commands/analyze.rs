@@ -7,8 +7,8 @@ use firesteel_syntax::tree::command::{AnalyzeTarget, PartitionSpec};
 use firesteel_syntax::{Ident, Parameters};
 use itertools::Itertools;
 
-use super::alter;
 use super::partitions::Partitions;
+use super::{alter, not_permanent};
 use crate::SparkSession;
 use crate::environment::QualifiedName;
 
@@ -23,8 +23,23 @@ pub fn database(session: &SparkSession, database: &[Ident], no_scan: bool) -> Re
 }
 
 pub fn table(session: &SparkSession, name: &[Ident], partition: &PartitionSpec, target: &AnalyzeTarget) -> Result<()> {
-    if session.entry(name)?.table.view().is_some() {
-        fail!(Analysis, "UNSUPPORTED_FEATURE.ANALYZE_VIEW", "A view cannot be analyzed.");
+    match (session.entry(name)?, target) {
+        (entry, AnalyzeTarget::Table { .. }) if entry.is_temporary() => {
+            return Err(not_permanent(&entry.table, "ANALYZE TABLE"));
+        }
+        (entry, _) if entry.is_temporary() => {
+            let condition = "UNSUPPORTED_FEATURE.ANALYZE_UNCACHED_TEMP_VIEW";
+            fail!(
+                Analysis,
+                condition,
+                "The temporary view {viewName} cannot be analyzed.",
+                viewName = entry.table.quoted()
+            )
+        }
+        (entry, _) if entry.table.view().is_some() => {
+            fail!(Analysis, "UNSUPPORTED_FEATURE.ANALYZE_VIEW", "A view cannot be analyzed.")
+        }
+        _ => {}
     }
     let ((table, storage), settings) = (session.file_table(name, "ANALYZE TABLE")?, session.settings());
     if partition.iter().any(|(_, value)| value.is_some()) {
@@ -86,7 +101,11 @@ fn measures_sql(table: &Table, field: &Field) -> Result<[String; 6]> {
             tableName = table.quoted()
         );
     }
-    Ok([format!("min({column})"), format!("max({column})"), nulls, distinct, size.to_string(), size.to_string()])
+    let bound = |aggregate: &str| match field.data_type {
+        DataType::Timestamp => format!("date_format({aggregate}({column}), 'yyyy-MM-dd HH:mm:ss.SSSSSS Z')"),
+        _ => format!("{aggregate}({column})"),
+    };
+    Ok([bound("min"), bound("max"), nulls, distinct, size.to_string(), size.to_string()])
 }
 
 /// For a table whose rows have changed.

@@ -151,15 +151,25 @@ pub fn check_default(session: &SparkSession, field: &Field, default: &Written<Te
         return Err(invalid("SUBQUERY_EXPRESSION"));
     }
     let (settings, library) = (session.settings(), &session.engine().library);
-    let resolved = session.with_analyzer(|analyzer| analyzer.expr(&default.parsed, &[]));
-    let (value, _) =
-        resolved.ok().filter(|(_, uses)| uses.temporary.is_empty()).ok_or_else(|| invalid("UNRESOLVED_EXPRESSION"))?;
+    let (value, uses) = session.with_analyzer(|analyzer| analyzer.expr(&default.parsed, &[])).map_err(|error| {
+        if error.condition.starts_with("UNRESOLVED_COLUMN") { invalid("UNRESOLVED_EXPRESSION") } else { error }
+    })?;
+    if !uses.temporary.is_empty() {
+        return Err(invalid("UNRESOLVED_EXPRESSION"));
+    }
     let mismatch = || {
         invalid("DATA_TYPE")
             .with("expectedType", field.data_type.quoted())
             .with("actualType", value.data_type().quoted())
     };
-    let stored = library.assign(value.clone(), field, &settings).map_err(|_| mismatch())?;
+    // A single value may have a wider type than the column, as long as the value itself fits.
+    let is_castable = !field.data_type.is_nested() && field.data_type != DataType::Boolean && value.is_constant();
+    let cast =
+        is_castable.then(|| library.cast(value.clone(), &field.data_type.without_char(), CastMode::Ansi, &settings));
+    let stored = cast
+        .unwrap_or(Ok(value.clone()))
+        .and_then(|value| library.assign(value, field, &settings))
+        .map_err(|_| mismatch())?;
     if value.has(Features::NONDETERMINISTIC) {
         return Err(invalid("NON_DETERMINISTIC"));
     }

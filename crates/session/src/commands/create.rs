@@ -6,7 +6,7 @@ use std::sync::Arc;
 use firesteel_plan::catalog::{Buckets, Content, Database, Properties, Storage, Table};
 use firesteel_plan::sources::{Replaces, SaveMode};
 use firesteel_plan::text::{now_micros, quote};
-use firesteel_plan::{DataType, Field, Plan, Result, error, fail};
+use firesteel_plan::{Collation, DataType, Field, Plan, Result, error, fail};
 use firesteel_syntax::Ident;
 use firesteel_syntax::tree::command::{CreateTable, TableSpec};
 use itertools::Itertools;
@@ -58,7 +58,7 @@ pub fn like(
     let mut table = new_table(session, name, &TableSpec { format, ..spec.clone() })?;
     if let (Content::Files(storage), Some(model)) = (&mut table.content, source.storage()) {
         let Storage { format, location, external, .. } = std::mem::take(storage);
-        *storage = Storage { format, location, external, ..model.clone() };
+        *storage = Storage { format, location, external, moving_to: None, ..model.clone() };
     }
     table.fields = source.fields.iter().map(table_field).collect();
     table.collation = source.collation;
@@ -85,6 +85,7 @@ pub fn new_table(session: &SparkSession, name: &[Ident], spec: &TableSpec) -> Re
     let storage = Storage {
         format: write::format_in(session, spec),
         location: location_in(&database, given.as_deref().unwrap_or(&name)),
+        moving_to: None,
         external: given.is_some(),
         options: spec.options.iter().filter(|(key, _)| !key.eq_ignore_ascii_case("path")).cloned().collect(),
         partition_by: strings(&spec.partition_by),
@@ -151,18 +152,36 @@ fn arrange(session: &SparkSession, table: &mut Table) -> Result<()> {
         fail!(Analysis, "ALL_PARTITION_COLUMNS_NOT_ALLOWED", "A table needs a column that is not a partition column.");
     }
     fields.sort_by_key(|field| storage.partition_by.iter().position(|name| **name == *field.name));
-    let is_unfit =
-        |field: &&Field| field.data_type.is_nested() || matches!(field.data_type, DataType::Variant | DataType::Null);
-    match table.partition_fields().iter().find(is_unfit) {
-        Some(field) => Err(error!(
-            Analysis,
-            "INVALID_PARTITION_COLUMN_DATA_TYPE",
-            "{field} cannot be a partition column.",
-            field = quote(&field.name)
-        )
-        .with("type", field.data_type.quoted())),
-        None => Ok(()),
+    check_types(table)
+}
+
+fn check_types(table: &Table) -> Result<()> {
+    let is_collated =
+        |data_type: &DataType| data_type.any(&|part| part.collation().is_some_and(|it| it != Collation::BINARY));
+    let unfit = |role: &str, field: &Field| {
+        let condition = format!("INVALID_{}_COLUMN_DATA_TYPE", role.to_uppercase());
+        let (name, data_type) = (quote(&field.name), field.data_type.quoted());
+        Err(error!(Analysis, &condition, "{name} cannot be a {role} column, being {data_type}.")
+            .with("type", &data_type))
+    };
+    let bucket_columns =
+        table.storage().and_then(|storage| storage.buckets.as_ref()).map_or(&[][..], |buckets| &buckets.columns);
+    for field in &table.fields {
+        let data_type = &field.data_type;
+        let has_no_text = data_type.is_nested() || matches!(data_type, DataType::Variant | DataType::Null);
+        if table.partition_fields().contains(field) && (has_no_text || is_collated(data_type)) {
+            return unfit("partition", field);
+        } else if bucket_columns.iter().any(|name| **name == *field.name) && is_collated(data_type) {
+            return unfit("bucket", field);
+        } else if data_type.any(&|part| matches!(part, DataType::Map(key, ..) if is_collated(key))) {
+            fail!(
+                Analysis,
+                "UNSUPPORTED_FEATURE.COLLATIONS_IN_MAP_KEYS",
+                "A table's map keys cannot have a collation."
+            );
+        }
     }
+    Ok(())
 }
 
 /// Whether to go on, given what already has the table's name.
@@ -235,7 +254,7 @@ pub fn from_query(session: &SparkSession, mut table: Table, rows: &Plan, mode: S
     if !is_vacant(session, &table, mode)? {
         return Ok(());
     }
-    let replaced = session.store().get::<Table>(&table.database, &table.name)?;
+    let replaced = session.stored_table(&table.database, &table.name)?;
     let old_storage = replaced.as_ref().and_then(Table::storage);
     let keeps_folder = old_storage.is_some_and(|old| old.location == storage.location);
     if !storage.external && !keeps_folder {

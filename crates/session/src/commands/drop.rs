@@ -78,7 +78,7 @@ pub fn database(session: &SparkSession, name: &[Ident], if_exists: bool, cascade
 
 /// Removes a table from the catalog, and leaves a managed table's folder for [`sweep`].
 pub fn discard(session: &SparkSession, table: &Table) -> Result<()> {
-    if let Some(storage) = table.storage().filter(|storage| !storage.external) {
+    if let Some(storage) = session.settled(table.clone()).storage().filter(|storage| !storage.external) {
         session.store().put(&Leftover { location: storage.location.clone() })?;
     }
     session.store().remove(table)

@@ -157,6 +157,17 @@ fn no_row_changes(session: &SparkSession, name: &[Ident], operation: &str, class
     )
 }
 
+fn not_permanent(view: &Table, operation: &str) -> Error {
+    let condition = "EXPECT_PERMANENT_VIEW_NOT_TEMP";
+    error!(
+        Analysis,
+        condition,
+        "{operation} cannot take the temporary view {viewName}.",
+        operation = operation,
+        viewName = view.quoted()
+    )
+}
+
 fn already_exists(table: &Table) -> Error {
     error!(
         Analysis,

@@ -156,9 +156,16 @@ impl<'a> Partitions<'a> {
     }
 
     pub fn add(&self, partitions: &[(PartitionSpec, Option<String>)], if_not_exists: bool) -> Result<()> {
-        if partitions.iter().any(|(_, location)| location.is_some()) {
-            return Err(Error::not_built("a partition with a LOCATION of its own"));
+        for (spec, location) in partitions {
+            let own = folder(&self.path, &self.whole(spec)?);
+            let given =
+                location.as_ref().map(|location| Path::new(&self.path).join(location.trim_start_matches("file:")));
+            if given.is_some_and(|given| given != own) {
+                return Err(Error::not_built("a partition with a LOCATION of its own"));
+            }
         }
+        // An external table's folder is its partition before anyone says so, and then saying so is no error.
+        let if_not_exists = if_not_exists || self.storage.external;
         let target = |spec| if if_not_exists { Ok(folder(&self.path, &self.whole(spec)?)) } else { self.vacant(spec) };
         let folders: Vec<_> = partitions.iter().map(|(spec, _)| target(spec)).try_collect()?;
         folders.iter().try_for_each(|folder| make_folder(folder))
@@ -220,8 +227,9 @@ pub fn truncate(session: &SparkSession, name: &[Ident], spec: &PartitionSpec) ->
             name = partitions.table.quoted()
         );
     }
-    let kept = if spec.is_empty() { partitions.matching(&Partition::new()) } else { partitions.some(spec)? };
     let wanted = normalize(session, &partitions.table, spec)?;
+    let is_one = !wanted.is_empty() && wanted.len() == partitions.storage.partition_by.len();
+    let kept = if is_one { partitions.some(spec)? } else { partitions.matching(&wanted) };
     partitions.clear(if spec.is_empty() { Replaces::Everything } else { Replaces::Partitions(wanted) })?;
     kept.iter().try_for_each(|partition| make_folder(&folder(&partitions.path, partition)))
 }

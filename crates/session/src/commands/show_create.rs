@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::columns::{comment_of, default_text};
 use super::details::mode_name;
+use super::not_permanent;
 use super::settings::redacted;
 use super::view::shown_schema_mode;
 use crate::SparkSession;
@@ -17,8 +18,7 @@ pub fn show(session: &SparkSession, name: &[Ident], as_serde: bool) -> Result<Lo
     let entry = session.entry(name)?;
     let table = &entry.table;
     if entry.is_temporary() {
-        let condition = "UNSUPPORTED_SHOW_CREATE_TABLE.ON_TEMPORARY_VIEW";
-        fail!(Analysis, condition, "{tableName} is a temporary view.", tableName = table.quoted());
+        return Err(not_permanent(table, "SHOW CREATE TABLE"));
     }
     let lines = match &table.content {
         Content::Files(_) if as_serde => {

@@ -18,22 +18,25 @@ use crate::environment::{Entry, GLOBAL_TEMP, QualifiedName, session_name};
 
 const BINDING_MODES: &str = "spark.sql.legacy.viewSchemaBindingMode";
 
+fn default_schema_mode(settings: &Settings) -> SchemaMode {
+    let compensates = settings.flag("spark.sql.legacy.viewSchemaCompensation", true);
+    if compensates { SchemaMode::Compensation } else { SchemaMode::Binding }
+}
+
 /// The mode that applies to a stored view that has `mode`.
 pub fn viewed_schema_mode(mode: Option<SchemaMode>, settings: &Settings) -> SchemaMode {
-    let compensates = settings.flag("spark.sql.legacy.viewSchemaCompensation", true);
-    let default = if compensates { SchemaMode::Compensation } else { SchemaMode::Binding };
-    mode.filter(|_| settings.flag(BINDING_MODES, true)).unwrap_or(default)
+    shown_schema_mode(mode, settings).unwrap_or_else(|| default_schema_mode(settings))
 }
 
 /// `None` while modes are turned off.
 pub fn shown_schema_mode(mode: Option<SchemaMode>, settings: &Settings) -> Option<SchemaMode> {
-    settings.flag(BINDING_MODES, true).then(|| viewed_schema_mode(mode, settings))
+    settings.flag(BINDING_MODES, true).then(|| mode.unwrap_or(SchemaMode::Binding))
 }
 
 /// The mode to store for a view that asks for `mode`.
 fn stored_schema_mode(mode: Option<SchemaMode>, settings: &Settings) -> Result<Option<SchemaMode>> {
     match (mode, settings.flag(BINDING_MODES, true)) {
-        (_, true) => Ok(Some(viewed_schema_mode(mode, settings))),
+        (_, true) => Ok(Some(mode.unwrap_or_else(|| default_schema_mode(settings)))),
         (None, false) => Ok(None),
         (Some(_), false) => fail!(
             Analysis,

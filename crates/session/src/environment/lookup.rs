@@ -52,12 +52,16 @@ impl Lookup<'_> {
     }
 
     fn find_entry(&self, name: &[Ident], origin: &Origin) -> Result<Option<Entry>> {
+        // A view may have been written under other rules than the session has now.
+        let fold =
+            |part: &Ident| if origin.settings.case_sensitive() { part.clone() } else { part.to_lowercase().into() };
+        let name = &name.iter().map(fold).collect::<Name>();
         if let Some(view) = self.session.find_temporary_view(name).filter(|view| sees_view(origin, view)) {
             self.note_temporary("VIEW", &view.table.full_name());
             return Ok(Some(view));
         }
         let (database, name) = self.session.locate_from(name, &origin.database)?;
-        Ok(self.session.store().get(&database, &name)?.map(|table| Entry { table, plan: None }))
+        Ok(self.session.stored_table(&database, &name)?.map(|table| Entry { table, plan: None }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firesteel_plan::catalog::{Database, SqlRoutine, Storage, Table};
+use firesteel_plan::catalog::{Content, Database, SqlRoutine, Storage, Table};
 use firesteel_plan::sources::{FileRelation, Options, ReadRequest};
 use firesteel_plan::text::quote_parts;
 use firesteel_plan::{Error, Plan, Result, Settings, error, fail};
@@ -158,7 +158,22 @@ impl SparkSession {
             return Ok(Some(view));
         }
         let (database, name) = self.locate(name)?;
-        Ok(self.store().get(&database, &name)?.map(|table| Entry { table, plan: None }))
+        Ok(self.stored_table(&database, &name)?.map(|table| Entry { table, plan: None }))
+    }
+
+    pub(crate) fn stored_table(&self, database: &str, name: &str) -> Result<Option<Table>> {
+        Ok(self.store().get(database, name)?.map(|table| self.settled(table)))
+    }
+
+    /// The table with the location that its folder really has after an interrupted rename.
+    pub(crate) fn settled(&self, mut table: Table) -> Table {
+        if let Content::Files(storage) = &mut table.content
+            && let Some(target) = storage.moving_to.take()
+            && !Path::new(&self.path_of(&storage.location)).exists()
+        {
+            storage.location = target;
+        }
+        table
     }
 
     pub(crate) fn entry(&self, name: &[Ident]) -> Result<Entry> {

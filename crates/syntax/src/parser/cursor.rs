@@ -23,6 +23,8 @@ pub struct Parser<'a> {
     pub(super) in_select_list: bool,
     /// A script's statements are only checked now, so their `IDENTIFIER()`s cannot be evaluated yet.
     pub(super) in_script: bool,
+    /// An error of meaning, which a syntax error further on takes precedence over.
+    pub(super) deferred: Option<Error>,
     /// By the start of each parameter marker, its end and its value as SQL.
     pub(super) substitutions: BTreeMap<u32, (u32, String)>,
 }
@@ -47,6 +49,7 @@ impl<'a> Parser<'a> {
             default_collation: settings.get(DEFAULT_COLLATION).map_or(Ok(Collation::BINARY), Collation::parse)?,
             in_select_list: false,
             in_script: false,
+            deferred: None,
             substitutions: BTreeMap::new(),
         })
     }
@@ -133,7 +136,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn expect_end(&self) -> Result<()> {
-        if self.at_end() { Ok(()) } else { Err(self.unexpected()) }
+        if self.at_end() { self.deferred.clone().map_or(Ok(()), Err) } else { Err(self.unexpected()) }
     }
 
     pub(super) fn unexpected(&self) -> Error {
@@ -171,12 +174,16 @@ impl<'a> Parser<'a> {
 
     /// Applies a rule that can contain itself.
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_DEPTH {
-            return Err(error!(Parse, "FAILED_TO_PARSE_TOO_COMPLEX", "The text nests over {MAX_DEPTH} levels deep."));
+        self.nested_by(1, rule)
+    }
+
+    pub(super) fn nested_by<T>(&mut self, levels: usize, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth + levels > MAX_DEPTH {
+            return Err(error!(Parse, "FAILED_TO_PARSE_TOO_COMPLEX", "The text nests too deep."));
         }
-        self.depth += 1;
+        self.depth += levels;
         let parsed = deep(|| rule(self));
-        self.depth -= 1;
+        self.depth -= levels;
         parsed
     }
 

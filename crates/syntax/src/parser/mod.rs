@@ -25,7 +25,7 @@ use firesteel_plan::{DataType, Field, Result, Settings, error};
 use crate::tree::command::FunctionBody;
 use crate::{Name, Query, Statement, Term};
 
-/// How deep parentheses, calls, subqueries, types and script blocks may nest. Chains of operators do not count.
+/// How deep parentheses, calls, subqueries and script blocks may nest; types may nest 100 deep. Chains of operators do not count.
 pub const MAX_DEPTH: usize = 2000;
 
 /// The collation of string literals and of a plain STRING. Views and functions with a DEFAULT COLLATION set it.

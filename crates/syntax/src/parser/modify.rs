@@ -1,7 +1,7 @@
 //! INSERT, UPDATE, DELETE and MERGE.
 
 use firesteel_plan::sources::SaveMode;
-use firesteel_plan::{Result, fail};
+use firesteel_plan::{Error, Result, fail};
 
 use super::Parser;
 use crate::tree::command::{Assignment, Insert, Merge, MergeAction, MergeCase, MergeClause, Save};
@@ -10,15 +10,20 @@ use crate::{Command, Ident, Query, Statement, Step};
 impl Parser<'_> {
     /// A statement that starts with WITH, FROM or INSERT.
     pub(super) fn query_or_insert(&mut self) -> Result<Statement> {
-        if !self.same_level(0).any(|ahead| self.matches(ahead, "INSERT INTO|OVERWRITE|WITH")) {
+        let modifies = |ahead: usize| {
+            ["INSERT INTO|OVERWRITE|WITH", "MERGE INTO|WITH"].iter().any(|pattern| self.matches(ahead, pattern))
+                || (self.at("WITH")
+                    && self.matches(ahead, "DELETE|UPDATE")
+                    && self.is_identifier(ahead + 1)
+                    && self.follows_cte(ahead))
+        };
+        if !self.same_level(0).any(modifies) {
             return self.query().map(Statement::Query);
         }
         let with = self.with_clause()?;
-        if self.eat("MERGE") {
-            let Command::Merge(merge) = self.merge()? else { return Err(self.unexpected()) };
-            return Ok(
-                Command::Merge(Merge { source: with.into_iter().fold(merge.source, Query::then), ..merge }).into()
-            );
+        if self.at("MERGE|DELETE|UPDATE") {
+            // No table takes these yet, so nothing will read the CTEs.
+            return self.statement();
         }
         let input = self.after("FROM", Self::relations)?;
         let rows = |parser: &mut Self| {
@@ -38,7 +43,19 @@ impl Parser<'_> {
         Ok(Command::Insert(inserts).into())
     }
 
+    /// Whether only a WITH clause precedes the token at `ahead`.
+    fn follows_cte(&self, ahead: usize) -> bool {
+        !self.same_level(0).take_while(|at| *at < ahead).any(|at| self.peek(at).is("SELECT|FROM|VALUES|TABLE"))
+    }
+
     fn insert(&mut self, rows: impl FnOnce(&mut Self) -> Result<Query>) -> Result<Insert> {
+        if self.at("INSERT WITH SCHEMA EVOLUTION") {
+            fail!(
+                Analysis,
+                "UNSUPPORTED_INSERT_WITH_SCHEMA_EVOLUTION",
+                "A table of files cannot change its schema in an INSERT."
+            );
+        }
         self.expect("INSERT INTO|OVERWRITE")?;
         let overwrite = self.previous().is("OVERWRITE");
         _ = self.is_identifier(1) && !self.peek(1).is("VALUES|SELECT") && self.eat("TABLE");
@@ -52,6 +69,9 @@ impl Parser<'_> {
         insert.by_name = self.eat("BY NAME");
         if !insert.by_name && !self.is_query(1) {
             insert.columns = self.optional_group(Self::new_identifier)?;
+        }
+        if self.at("REPLACE ON|USING") || self.at("AS") {
+            return Err(Error::not_built("INSERT ... REPLACE ON and REPLACE USING"));
         }
         insert.replace_where = self.after("REPLACE WHERE", Self::expression)?;
         Ok(Insert { query: rows(self)?, ..insert })
@@ -67,7 +87,7 @@ impl Parser<'_> {
             fail!(Parse, "_LEGACY_ERROR_TEMP_0049", "Give either the directory or the option `path`.");
         }
         if spec.format.is_none() {
-            return Err(firesteel_plan::Error::not_built("INSERT OVERWRITE DIRECTORY without USING"));
+            return Err(Error::not_built("INSERT OVERWRITE DIRECTORY without USING"));
         }
         spec.location = location;
         Ok(Command::Save(Save { query: rows(self)?, mode: SaveMode::Overwrite, spec }))

@@ -126,6 +126,7 @@ impl Parser<'_> {
             || self.at("PIVOT|UNPIVOT|TABLESAMPLE (")
             || self.at("UNPIVOT INCLUDE|EXCLUDE")
             || self.at("ASOF JOIN")
+            || self.at("APPROX|EXACT NEAREST")
             || (self.at("SET") && self.is_identifier(1) && !self.peek(1).is(CLAUSE_WORDS));
         // Spark reads `AS (a, b)` as a table named `as`.
         if !self.at("AS (") && !self.eat("AS") && (continues_relation || !self.at_bare_alias()) {

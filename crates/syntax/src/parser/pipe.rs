@@ -15,7 +15,7 @@ fn mark(item: Term, is_aggregate: bool, clause: &'static str) -> Term {
     let kind = Kind::Pipe { is_aggregate, clause };
     match item.parts() {
         (Kind::Alias(_) | Kind::MultiAlias(_), [input]) => item.with_args(vec![input.clone().then(kind)]),
-        (Kind::Star(_) | Kind::Attribute { .. }, _) if !is_aggregate => item,
+        (Kind::Attribute { .. }, _) if !is_aggregate => item,
         _ => item.then(kind),
     }
 }

@@ -166,6 +166,9 @@ impl Parser<'_> {
         let mut hints = Vec::new();
         while self.eat("/*+") {
             while !self.eat("*/") {
+                if self.at_identifier_literal() {
+                    return Err(self.unexpected());
+                }
                 hints.push(Step::Hint { name: self.identifier()?, args: self.hint_arguments()? });
                 self.eat(",");
             }

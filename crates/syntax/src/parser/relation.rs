@@ -94,6 +94,9 @@ impl Parser<'_> {
         let join_type = self.choose(&JOIN_TYPES).ok_or_else(|| self.unexpected())?;
         let lateral = self.eat_lateral()?;
         let right = self.relation_primary()?;
+        if self.at("APPROX|EXACT NEAREST") || self.at("NEAREST") {
+            return Err(Error::not_built("NEAREST BY joins in SQL"));
+        }
         let incompatible = |first: &str, second: &str| {
             let condition = "INCOMPATIBLE_JOIN_TYPES";
             error!(

@@ -1,6 +1,6 @@
 //! SHOW and DESCRIBE.
 
-use firesteel_plan::{Result, fail};
+use firesteel_plan::{Error, Result, fail};
 
 use super::Parser;
 use super::statement::DATABASE;
@@ -18,6 +18,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn show(&mut self) -> Result<Command> {
+        if self.same_level(0).any(|ahead| self.matches(ahead, "AS JSON")) {
+            return Err(Error::not_built("SHOW ... AS JSON"));
+        }
         Ok(if self.eat("DATABASES|SCHEMAS|NAMESPACES") {
             Command::ShowDatabases { parent: self.in_database()?, pattern: self.pattern()? }
         } else if self.eat("TABLES") {

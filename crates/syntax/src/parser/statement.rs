@@ -29,8 +29,9 @@ const HIVE_STATEMENTS: [&str; 13] = [
     "EXPLAIN LOGICAL",
 ];
 
-/// Statements of Spark's that need a JVM, Hive or a pipeline.
-const NOT_BUILT: [&str; 8] = [
+/// Statements of Spark's that need a JVM, Hive, a pipeline or a search path.
+const NOT_BUILT: [&str; 9] = [
+    "SET PATH =",
     "ADD|LIST JAR|JARS|FILE|FILES|ARCHIVE|ARCHIVES",
     "LOAD DATA",
     "CALL",

@@ -1,7 +1,7 @@
 //! CREATE TABLE, and the clauses that other statements share with it.
 
 use firesteel_plan::text::quote;
-use firesteel_plan::{Error, Field, Result, error, fail};
+use firesteel_plan::{Collation, DataType, Error, Field, Result, error, fail};
 use itertools::Itertools;
 
 use super::Parser;
@@ -34,6 +34,8 @@ impl Parser<'_> {
         let declared = create.columns.len();
         create.spec = self.table_spec(&mut create.columns)?;
         if self.eat("AS") || !self.ends_statement(0) {
+            self.default_collation =
+                create.spec.collation.as_deref().map_or(Ok(self.default_collation), Collation::parse)?;
             create.query = Some(self.query()?);
             if !create.columns.is_empty() {
                 let part = if declared > 0 { "a schema" } else { "types of partition columns" };
@@ -149,7 +151,7 @@ impl Parser<'_> {
             match clause {
                 "USING" => spec.format = Some(self.name()?.join(".")),
                 "OPTIONS" => spec.options = self.properties()?,
-                "PARTITIONED BY" => spec.partition_by = self.group(|parser| parser.partition_column(columns))?,
+                "PARTITIONED BY" => _ = self.group(|parser| parser.partitioning(&mut spec, columns))?,
                 "CLUSTER BY" => spec.cluster_by = self.group(Self::name)?,
                 "CLUSTERED BY" => spec.buckets = Some(self.buckets()?),
                 "LOCATION" => spec.location = Some(self.string()?),
@@ -176,15 +178,28 @@ impl Parser<'_> {
         Err(Error::not_built("Hive's row and file formats"))
     }
 
-    fn partition_column(&mut self, columns: &mut Vec<ColumnDefinition>) -> Result<Ident> {
-        if self.peek(1).is("(") && !self.at_identifier_literal() {
-            return Err(Error::not_built("partitioning by a transform"));
+    fn partitioning(&mut self, spec: &mut TableSpec, columns: &mut Vec<ColumnDefinition>) -> Result<()> {
+        if self.eat("BUCKET (") {
+            let count = self.integer()?;
+            self.expect(",")?;
+            spec.buckets = Some(Buckets { count, columns: self.list(Self::identifier)?, sorted_by: Vec::new() });
+            return self.expect(")");
         }
         let name = self.new_identifier()?;
+        if self.at("(") {
+            let condition = "UNSUPPORTED_PARTITION_TRANSFORM";
+            fail!(
+                Analysis,
+                condition,
+                "A table of files cannot be partitioned by {transform}.",
+                transform = quote(&name)
+            );
+        }
         if !self.at(",") && !self.at(")") {
             columns.push(self.column_after_name(name.clone())?);
         }
-        Ok(name)
+        spec.partition_by.push(name);
+        Ok(())
     }
 
     fn buckets(&mut self) -> Result<Buckets> {
@@ -214,9 +229,22 @@ impl Parser<'_> {
             if !parser.eat("=") && (parser.at(",") || parser.at(")")) {
                 return Err(not_allowed(&format!("the key {key} without a value")));
             }
-            Ok((key, parser.constant_text()?.unwrap_or_else(|| "null".to_owned())))
+            Ok((key, parser.property_value()?))
         })?;
         reject_duplicate(properties.iter().map(|(key, _)| key.clone())).map(|()| properties)
+    }
+
+    fn property_value(&mut self) -> Result<String> {
+        let start = self.position;
+        match (self.value_expression()?, self.context.identifier) {
+            (value, Some(evaluate)) if value.as_literal().is_none() && !self.in_script => {
+                evaluate(&value.cast(DataType::STRING))
+            }
+            _ => {
+                self.position = start;
+                Ok(self.constant_text()?.unwrap_or_else(|| "null".to_owned()))
+            }
+        }
     }
 
     pub(super) fn table_properties(&mut self) -> Result<Properties> {

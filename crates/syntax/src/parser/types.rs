@@ -7,6 +7,9 @@ use firesteel_plan::{Collation, DataType, Error, Field, Result, error, fail};
 use super::Parser;
 use super::literal::too_precise;
 
+/// What one level of a type counts towards the nesting limit. Code that walks types does not grow its stack.
+const TYPE_LEVEL: usize = 20;
+
 impl Parser<'_> {
     pub(super) fn data_type(&mut self) -> Result<DataType> {
         if !self.is_identifier(0) && !self.at("TIME") {
@@ -14,7 +17,7 @@ impl Parser<'_> {
         }
         let name = self.advance().text.trim_matches('`').to_uppercase();
         Ok(match name.as_str() {
-            "ARRAY" | "MAP" | "STRUCT" => self.nested(|parser| parser.nested_type(&name))?,
+            "ARRAY" | "MAP" | "STRUCT" => self.nested_by(TYPE_LEVEL, |parser| parser.nested_type(&name))?,
             "INTERVAL" => self.interval_type()?,
             "STRING" => DataType::String(self.collation_or_default()?),
             "CHAR" | "CHARACTER" => DataType::Char(self.length(&name)?, self.collation_or_default()?),

@@ -42,14 +42,17 @@ impl Parser<'_> {
         self.position += clause.unwrap_or(0);
         let windows = self.window_clause()?;
         self.position = resume;
-        windows.into_iter().find(|(defined, _)| defined == name).map(|(_, found)| found).ok_or_else(|| {
-            error!(
+        let found = windows.into_iter().find(|(defined, _)| defined == name).map(|(_, found)| found);
+        if found.is_none() {
+            let error = error!(
                 Analysis,
                 "MISSING_WINDOW_SPECIFICATION",
                 "No WINDOW clause defines {windowName}.",
                 windowName = name
-            )
-        })
+            );
+            self.deferred.get_or_insert(error.at(self.tokens[resume - 1].span()));
+        }
+        Ok(found.unwrap_or((Window { partition_keys: 0, frame: None }, Vec::new())))
     }
 
     /// Nothing if no WINDOW clause comes next.
