@@ -30,7 +30,9 @@ def same_row(a: Row, b: Row) -> bool:
 
 
 def sort_key(row: Row) -> list[tuple[bool, Any]]:
-    return [(value is not None, round(float(value), 2) if isinstance(value, float | Decimal) else value) for value in row]
+    return [
+        (value is not None, round(float(value), 2) if isinstance(value, float | Decimal) else value) for value in row
+    ]
 
 
 def verdict(found: Path, expected: Path) -> str:

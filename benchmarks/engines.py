@@ -17,8 +17,12 @@ import pyarrow as pa
 Runner = Callable[[str], pa.Table]
 
 
-def standard_quotes(sql: str) -> str:
-    return sql.replace("`", '"')
+def standard_sql(sql: str) -> str:
+    return sql.replace("`", '"').replace("explode(", "unnest(")
+
+
+def files(path: str) -> str:
+    return f"{path}/*.parquet" if Path(path).is_dir() else path
 
 
 def through_pyspark(spark: Any, tables: dict[str, str]) -> Runner:
@@ -67,15 +71,15 @@ def duckdb(tables: dict[str, str]) -> Runner:
 
     connection = duckdb.connect(config={"default_null_order": "nulls_first_on_asc_last_on_desc"})
     for name, path in tables.items():
-        connection.read_parquet(path).create_view(name)
-    return lambda sql: connection.execute(standard_quotes(sql)).to_arrow_table()
+        connection.read_parquet(files(path)).create_view(name)
+    return lambda sql: connection.sql(standard_sql(sql)).to_arrow_table()
 
 
 def polars(tables: dict[str, str]) -> Runner:
     import polars
 
     context = polars.SQLContext({name: polars.scan_parquet(path) for name, path in tables.items()})
-    return lambda sql: context.execute(standard_quotes(sql)).collect().to_arrow()
+    return lambda sql: context.execute(standard_sql(sql)).collect().to_arrow()
 
 
 def runner(engine: str, tables: dict[str, str]) -> Runner:

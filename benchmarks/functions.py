@@ -51,7 +51,9 @@ def prepare(spark: Any, example: str, table: str, path: str) -> str:
     inner = f"SELECT {expression} FROM {table}"
     types = [data_type for _, data_type in spark.sql(inner).dtypes]
     names = [f"c{at}" for at in range(len(types))]
-    hashable = [f"CAST({n} AS STRING)" if re.search("map|variant|geo", t) else n for n, t in zip(names, types, strict=True)]
+    hashable = [
+        f"CAST({n} AS STRING)" if re.search("map|variant|geo", t) else n for n, t in zip(names, types, strict=True)
+    ]
     return f"SELECT max(hash({', '.join(hashable)})) FROM ({inner}) AS result({', '.join(names)})"
 
 

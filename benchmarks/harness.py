@@ -5,8 +5,11 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
+
+import answers
 
 Results = dict[str, dict[str, Any]]
 
@@ -59,3 +62,18 @@ def print_against_fastest(results: Results) -> None:
     for name, error in results["firesteel"]["errors"].items():
         print(f"{name} failed: {error}")
     print(f"geometric mean over {len(shares)}: {statistics.geometric_mean(shares.values()):.2f}x the fastest peer")
+
+
+def compare_with_duckdb(tables: dict[str, str], queries: dict[str, str], args: argparse.Namespace) -> bool:
+    """Times the queries on us, DuckDB and the other peers, and says whether all of our answers are DuckDB's."""
+    with tempfile.TemporaryDirectory() as folder:
+        request = {"tables": tables, "queries": queries, "answers": folder}
+        results = measure("engines.py", ["firesteel", "duckdb", *args.peers], request, args)
+        errors = results["duckdb"]["errors"] | results["firesteel"]["errors"]
+        verdicts = {
+            name: errors.get(name) or answers.verdict(Path(folder, f"firesteel-{name}"), Path(folder, f"duckdb-{name}"))
+            for name in queries
+        }
+    print_times(list(queries), results, verdicts)
+    print_totals(results)
+    return all(verdict in ("same", "reordered") for verdict in verdicts.values())

@@ -5,10 +5,8 @@ import argparse
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-import answers
 import harness
 
 GENERATORS = {"tpch": ["tpchgen-cli", "parquet"], "tpcds": ["tpcgen-cli", "tpcds", "parquet"]}
@@ -41,19 +39,8 @@ def main() -> None:
     harness.add_arguments(parser)
     args = parser.parse_args()
 
-    chosen = queries(args.queries / args.suite, args.only)
-    request = {"tables": tables(args.suite, args.scale or DEFAULT_SCALES[args.suite], args.data), "queries": chosen}
-    with tempfile.TemporaryDirectory() as folder:
-        engines = ["firesteel", "duckdb", *args.peers]
-        results = harness.measure("engines.py", engines, {**request, "answers": folder}, args)
-        errors = results["duckdb"]["errors"] | results["firesteel"]["errors"]
-        verdicts = {
-            name: errors.get(name) or answers.verdict(Path(folder, f"firesteel-{name}"), Path(folder, f"duckdb-{name}"))
-            for name in chosen
-        }
-    harness.print_times(list(chosen), results, verdicts)
-    harness.print_totals(results)
-    sys.exit(any(verdict not in ("same", "reordered") for verdict in verdicts.values()))
+    files = tables(args.suite, args.scale or DEFAULT_SCALES[args.suite], args.data)
+    sys.exit(not harness.compare_with_duckdb(files, queries(args.queries / args.suite, args.only), args))
 
 
 if __name__ == "__main__":

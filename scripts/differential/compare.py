@@ -29,7 +29,16 @@ def outcome(spark: SparkSession, case: Case) -> dict[str, Any]:
         result = spark.sql(case.sql)
         schema = [[field.name, field.dataType.jsonValue(), field.nullable] for field in result.schema]
         names = [f"c{position}" for position in range(len(schema))]
-        text = result.toDF(*names).selectExpr(*(("hex({})" if f.dataType == BinaryType() else AS_TEXT).format(n) for n, f in zip(names, result.schema, strict=True))).collect()
+        text = (
+            result.toDF(*names)
+            .selectExpr(
+                *(
+                    ("hex({})" if f.dataType == BinaryType() else AS_TEXT).format(n)
+                    for n, f in zip(names, result.schema, strict=True)
+                )
+            )
+            .collect()
+        )
     except PySparkException as error:
         return {"error": [type(error).__name__, error.getCondition(), error.getSqlState()]}
     rows = [[cell and f"{float(cell):.10g}" if case.is_rounded else cell for cell in row] for row in text]

@@ -49,7 +49,8 @@ pub fn partial(input: Node, spec: &HashAggregate, output: &[Column]) -> Node {
                 let batch = batch?;
                 table.add(&batch)?;
                 rows += batch.rows;
-                if is_grouped && (table.groups() >= TABLE_GROUPS || table.size() >= TABLE_BYTES) {
+                let has_many_groups = table.groups() >= TABLE_GROUPS && !table.is_bounded();
+                if is_grouped && (has_many_groups || table.size() >= TABLE_BYTES) {
                     // Hashing costs more than it saves unless it removes a good part of the rows.
                     table.passes_through = table.groups() * 5 > rows * 4;
                     return table.take_states().map(Some);

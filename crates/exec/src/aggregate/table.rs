@@ -120,6 +120,11 @@ impl GroupTable {
         self.grouper.size() + self.states.iter().map(|state| state.accumulator.size()).sum::<usize>()
     }
 
+    /// Whether the keys so far show that the table will not grow much further.
+    pub fn is_bounded(&self) -> bool {
+        self.grouper.is_bounded()
+    }
+
     pub fn reserve(&mut self, groups: usize) {
         self.grouper.reserve(groups);
     }

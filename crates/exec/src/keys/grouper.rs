@@ -68,6 +68,11 @@ impl Grouper {
         self.table.size() + self.strings.size()
     }
 
+    /// See [`WordTable::is_bounded`].
+    pub fn is_bounded(&self) -> bool {
+        self.table.is_bounded()
+    }
+
     pub fn clear(&mut self) {
         self.table.clear();
         self.strings.clear();

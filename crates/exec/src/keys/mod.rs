@@ -2,6 +2,7 @@
 //!
 //! Everything here takes comparison keys: flat arrays whose stored values are equal exactly when SQL says so.
 
+mod direct;
 mod grouper;
 mod interner;
 mod table;

@@ -1,8 +1,13 @@
 //! A hash table that numbers keys of a fixed count of words, in order of first appearance.
 
+use super::direct::DirectTable;
 use super::{ABSENT, mix};
 
 const FIRST_SLOTS: usize = 256;
+/// Keys are hashed, and their slots fetched, this many at a time.
+const KEYS_AT_ONCE: usize = 256;
+/// The slots of up to this many keys stay in the nearest caches.
+const CACHED_KEYS: usize = 4096;
 
 pub struct WordTable {
     /// Words in a key.
@@ -12,6 +17,8 @@ pub struct WordTable {
     /// Open addressing. A slot is zero, or the top half of a hash beside an id plus one. Positions come from the top
     /// bits of the hash, so that growing needs no key and moves through memory in order.
     slots: Vec<u64>,
+    /// Used instead of the slots for as long as the keys allow.
+    direct: Option<DirectTable>,
 }
 
 /// Runs a method with its width as a constant for the common widths, and as zero, meaning `self.width`, for others.
@@ -39,7 +46,7 @@ fn home(tag: u64, slots: usize) -> usize {
 
 impl WordTable {
     pub fn new(width: usize) -> Self {
-        Self { width, keys: Vec::new(), slots: vec![0; FIRST_SLOTS] }
+        Self { width, keys: Vec::new(), slots: vec![0; FIRST_SLOTS], direct: (width == 1).then(DirectTable::default) }
     }
 
     pub fn width(&self) -> usize {
@@ -51,12 +58,20 @@ impl WordTable {
     }
 
     pub fn size(&self) -> usize {
-        8 * (self.keys.capacity() + self.slots.len())
+        8 * (self.keys.capacity() + self.slots.len()) + self.direct.as_ref().map_or(0, DirectTable::size)
+    }
+
+    /// Whether new keys only fill gaps between known ones, so that their number has a modest limit.
+    pub fn is_bounded(&self) -> bool {
+        self.direct.as_ref().is_some_and(|direct| direct.has_settled)
     }
 
     pub fn clear(&mut self) {
         self.keys.clear();
-        self.slots.fill(0);
+        if self.direct.is_none() {
+            self.slots.fill(0);
+        }
+        self.direct = (self.width == 1).then(DirectTable::default);
     }
 
     /// Appends zero words to every key.
@@ -86,13 +101,20 @@ impl WordTable {
 
     /// Appends the id of each key in `words` to `ids`, and the position of each new key to `new_rows`.
     pub fn insert(&mut self, words: &[u64], ids: &mut Vec<u32>, new_rows: &mut Vec<u32>) {
-        self.reserve(words.len() / self.width);
+        if let Some(direct) = &mut self.direct {
+            if direct.cover(words) {
+                return direct.insert(words, &mut self.keys, ids, new_rows);
+            }
+            self.direct = None;
+            let known = std::mem::take(&mut self.keys);
+            self.insert(&known, &mut Vec::new(), &mut Vec::new());
+        }
         by_width!(self.insert_keys(words, ids, new_rows));
     }
 
     /// The id of each key in `words`, or [`ABSENT`].
     pub fn find(&self, words: &[u64]) -> Vec<u32> {
-        by_width!(self.find_keys(words))
+        self.direct.as_ref().map_or_else(|| by_width!(self.find_keys(words)), |direct| direct.find(words))
     }
 
     /// The key's id, or else the free slot where it belongs.
@@ -114,23 +136,43 @@ impl WordTable {
         }
     }
 
+    /// Hashes some keys. It also reads their slots, so that the cache misses overlap instead of following each other.
+    #[inline(always)]
+    fn tags(&self, words: &[u64], width: usize, tags: &mut [u64; KEYS_AT_ONCE]) {
+        tags.iter_mut().zip(words.chunks_exact(width)).for_each(|(tag, key)| *tag = tag_of(key));
+        if self.keys.len() > CACHED_KEYS * width {
+            let slots = tags[..words.len() / width].iter().map(|tag| self.slots[home(*tag, self.slots.len())]);
+            let first_word = |slot: u64| self.keys[(slot as u32).saturating_sub(1) as usize * width];
+            std::hint::black_box(slots.fold(0, |all, slot| all ^ first_word(slot)));
+        }
+    }
+
     fn insert_keys<const WIDTH: usize>(&mut self, words: &[u64], ids: &mut Vec<u32>, new_rows: &mut Vec<u32>) {
         let width = if WIDTH == 0 { self.width } else { WIDTH };
-        let mut next_id = self.len() as u32;
-        ids.extend(words.chunks_exact(width).enumerate().map(|(row, key)| {
-            let tag = tag_of(key);
-            self.probe(key, tag).unwrap_or_else(|free| {
-                next_id += 1;
-                self.slots[free] = tag << 32 | u64::from(next_id);
-                self.keys.extend_from_slice(key);
-                new_rows.push(row as u32);
-                next_id - 1
-            })
-        }));
+        let (mut next_id, mut tags) = (self.len() as u32, [0; KEYS_AT_ONCE]);
+        for (words, first_row) in words.chunks(KEYS_AT_ONCE * width).zip((0..).step_by(KEYS_AT_ONCE)) {
+            // A small table is kept sparse, so that a few frequent keys do not collide.
+            self.reserve(KEYS_AT_ONCE.max(3 * self.len().min(CACHED_KEYS)));
+            self.tags(words, width, &mut tags);
+            ids.extend(words.chunks_exact(width).zip(&tags).zip(first_row..).map(|((key, tag), row)| {
+                self.probe(key, *tag).unwrap_or_else(|free| {
+                    next_id += 1;
+                    self.slots[free] = tag << 32 | u64::from(next_id);
+                    self.keys.extend_from_slice(key);
+                    new_rows.push(row);
+                    next_id - 1
+                })
+            }));
+        }
     }
 
     fn find_keys<const WIDTH: usize>(&self, words: &[u64]) -> Vec<u32> {
         let width = if WIDTH == 0 { self.width } else { WIDTH };
-        words.chunks_exact(width).map(|key| self.probe(key, tag_of(key)).unwrap_or(ABSENT)).collect()
+        let (mut ids, mut tags) = (Vec::with_capacity(words.len() / width), [0; KEYS_AT_ONCE]);
+        for words in words.chunks(KEYS_AT_ONCE * width) {
+            self.tags(words, width, &mut tags);
+            ids.extend(words.chunks_exact(width).zip(&tags).map(|(key, tag)| self.probe(key, *tag).unwrap_or(ABSENT)));
+        }
+        ids
     }
 }

@@ -2,3 +2,4 @@
 
 mod examples;
 mod ideas;
+mod memory;
