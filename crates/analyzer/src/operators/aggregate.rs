@@ -188,8 +188,13 @@ fn check_scalar_subqueries(keys: &[Expr], list: &SelectList) -> Result<()> {
     }
     let is_settled = |part: &Expr| part.is_aggregate() || keys.iter().any(|key| equivalent(key, part));
     for item in list.items.iter().filter(|_| list.is_plain()) {
-        let rest = item.expr.replace(&mut |part| is_settled(part).then(|| Expr::null(DataType::Null)));
-        if let Some(subquery) = rest.find(&is_correlated) {
+        let mut unsettled = None;
+        item.expr.visit(&mut |part| {
+            let enters = part.has(Features::SUBQUERY) && !is_settled(part);
+            unsettled = unsettled.or((enters && is_correlated(part)).then_some(part));
+            enters
+        });
+        if let Some(subquery) = unsettled {
             fail!(
                 Analysis,
                 "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",

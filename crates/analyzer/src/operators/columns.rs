@@ -21,9 +21,9 @@ pub fn to_df(names: &[Ident], input: &Resolved) -> Result<Resolved> {
         fail!(
             Analysis,
             "ASSIGNMENT_ARITY_MISMATCH",
-            "There are {numTarget} names for {numExpr} columns.",
-            numTarget = names.len(),
-            numExpr = input.plan.output().len()
+            "There are {numExpr} names for {numTarget} columns.",
+            numExpr = names.len(),
+            numTarget = input.plan.output().len()
         );
     }
     Ok(rename_all(names, input))

@@ -3,7 +3,7 @@
 use firesteel_plan::expr::{ColumnSet, Features, SubqueryKind};
 use firesteel_plan::logical::JoinType;
 use firesteel_plan::text::quote;
-use firesteel_plan::{DataType, Expr, Node, Plan, Result, Tree, deep, fail};
+use firesteel_plan::{DataType, Expr, Node, Plan, Result, deep, fail};
 use firesteel_syntax::tree::JoinCriteria;
 use firesteel_syntax::{Ident, Query, Term};
 use itertools::Itertools;
@@ -143,8 +143,10 @@ impl Analyzer<'_> {
         let subquery = self.correlated(right, &scope)?;
         let right = subquery.body.clone();
         let (condition, [left_plan, right_plan]) = self.join_condition(condition, &left, &right)?;
-        let is_python_table = matches!(right_plan.walk()[..], [.., top, leaf] if matches!((top.node(), leaf.node()), (Node::Generate(_), Node::OneRow)) && top.has(Features::PYTHON));
-        if right_plan.has(Features::NONDETERMINISTIC) && !is_python_table && !has_one_row_at_most(&left_plan) {
+        if right_plan.has(Features::NONDETERMINISTIC)
+            && !is_python_table_function(&right_plan)
+            && !has_one_row_at_most(&left_plan)
+        {
             let problem = "a lateral subquery must be deterministic if the left side may have several rows";
             return Err(unsupported_subquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES", problem));
         }
@@ -197,6 +199,15 @@ fn has_one_row_at_most(plan: &Plan) -> bool {
         (Node::Aggregate { grouping, .. }, _) if grouping.is_empty() => true,
         (Node::Generate(_) | Node::Expand(_) | Node::LateralJoin { .. }, _) => false,
         (_, [input]) => deep(|| has_one_row_at_most(input)),
+        _ => false,
+    }
+}
+
+/// These count as nondeterministic unless they say otherwise, yet Spark lets them be lateral.
+fn is_python_table_function(plan: &Plan) -> bool {
+    match plan.parts() {
+        (Node::Generate(generate), [input]) => generate.generator.has(Features::PYTHON) && input.output().is_empty(),
+        (Node::Project(_) | Node::Alias(_), [input]) => deep(|| is_python_table_function(input)),
         _ => false,
     }
 }

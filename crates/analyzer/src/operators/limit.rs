@@ -1,6 +1,6 @@
 //! LIMIT, OFFSET and `tail`.
 
-use firesteel_plan::{DataType, Node, Plan, Result, fail};
+use firesteel_plan::{DataType, Node, Plan, Result, error, fail};
 use firesteel_syntax::Term;
 
 use crate::Analyzer;
@@ -17,24 +17,24 @@ impl Analyzer<'_> {
         input: &Resolved,
     ) -> Result<Resolved> {
         let expr = self.term(term, &Scope { without_sql_functions: Some("Limit"), ..Scope::over(input) })?;
-        let (kind, problem) = if !expr.is_constant() {
-            ("IS_UNFOLDABLE", "is not constant")
-        } else if *expr.data_type() != DataType::Int {
-            ("DATA_TYPE", "is not an INT")
-        } else {
-            match self.evaluate(&expr)?.as_i64().map(u64::try_from) {
-                Some(Ok(rows)) => return Ok(input.passing(check_total(input.plan.then(node(rows)))?)),
-                Some(Err(_)) => ("IS_NEGATIVE", "is negative"),
-                None => ("IS_NULL", "is NULL"),
-            }
+        let invalid = |kind: &str, problem: &str| {
+            error!(
+                Analysis,
+                &format!("INVALID_LIMIT_LIKE_EXPRESSION.{kind}"),
+                "The {name} {expr} {problem}.",
+                name = name,
+                expr = expr.quoted()
+            )
         };
-        fail!(
-            Analysis,
-            &format!("INVALID_LIMIT_LIKE_EXPRESSION.{kind}"),
-            "The {name} {expr} {problem}.",
-            name = name,
-            expr = expr.quoted()
-        );
+        if !expr.is_constant() {
+            return Err(invalid("IS_UNFOLDABLE", "is not constant"));
+        }
+        if *expr.data_type() != DataType::Int {
+            return Err(invalid("DATA_TYPE", "is not an INT").with("dataType", expr.data_type().quoted()));
+        }
+        let rows = self.evaluate(&expr)?.as_i64().ok_or_else(|| invalid("IS_NULL", "is NULL"))?;
+        let rows = u64::try_from(rows).map_err(|_| invalid("IS_NEGATIVE", "is negative").with("v", rows))?;
+        Ok(input.passing(check_total(input.plan.then(node(rows)))?))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::logical::Generate;
 use firesteel_plan::text::quote;
-use firesteel_plan::{Column, Expr, Named, Node, Plan, Result, fail};
+use firesteel_plan::{Column, Expr, Named, Node, Plan, Result, error, fail};
 use firesteel_syntax::{Kind, Term};
 
 use super::generate::generate;
@@ -184,19 +184,21 @@ fn note_lateral(expr: &Expr, aliases: &ColumnSet, used: &mut ColumnSet) -> Resul
     let alias_in = |expr: &Expr| expr.columns().into_iter().find(|column| aliases.contains(&column.id)).cloned();
     let Some(alias) = alias_in(expr) else { return Ok(()) };
     used.extend(expr.columns().iter().map(|column| column.id).filter(|id| aliases.contains(id)));
-    let place = if aggregates_in(expr).into_iter().any(|call| alias_in(call).is_some()) {
-        "AGGREGATE_FUNC"
-    } else if expr.find(&|part| is_window(part) && alias_in(part).is_some()).is_some() {
-        "WINDOW"
-    } else if is_generator(expr) {
-        "GENERATOR"
-    } else {
-        return Ok(());
-    };
-    fail!(
+    let (place, parameter, holder) =
+        if let Some(call) = aggregates_in(expr).into_iter().find(|it| alias_in(it).is_some()) {
+            ("AGGREGATE_FUNC", "aggFunc", call)
+        } else if let Some(window) = expr.find(&|part| is_window(part) && alias_in(part).is_some()) {
+            ("WINDOW", "windowExpr", window)
+        } else if is_generator(expr) {
+            ("GENERATOR", "generatorExpr", expr)
+        } else {
+            return Ok(());
+        };
+    let error = error!(
         Analysis,
         &format!("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_{place}"),
         "An aggregate, window or generator cannot use {lca}, an alias from the same select list.",
         lca = quote(&alias.name)
     );
+    Err(error.with(parameter, holder.quoted()))
 }

@@ -70,6 +70,7 @@ impl Analyzer<'_> {
                     dataType1 = types[at].quoted(),
                     tableOrdinalNumber = ordinal(at)
                 )
+                .with("hint", "")
             })
         });
         common.collect()

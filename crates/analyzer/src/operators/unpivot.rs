@@ -2,6 +2,7 @@
 
 use firesteel_plan::expr::ColumnSet;
 use firesteel_plan::logical::Expand;
+use firesteel_plan::text::quote;
 use firesteel_plan::{Column, DataType, Expr, Named, Node, Result, fail};
 use firesteel_syntax::Ident;
 use firesteel_syntax::tree::Unpivot;
@@ -78,7 +79,7 @@ impl Analyzer<'_> {
                     Analysis,
                     "UNPIVOT_VALUE_DATA_TYPE_MISMATCH",
                     "The unpivoted columns have no common type: [{types}].",
-                    types = types.iter().unique().map(|data_type| data_type.quoted()).join(", ")
+                    types = columns_by_type(rows.iter().map(|row| &row.values[at]))
                 );
             };
             Ok(Column::fresh(name.clone(), data_type, values.clone().any(Expr::nullable)))
@@ -102,4 +103,10 @@ fn other_columns<'n>(given: impl Iterator<Item = &'n Named>, input: &Resolved, r
     }
     let used: ColumnSet = columns.into_iter().filter_map(Expr::as_column).map(|column| column.id).collect();
     Ok(input.list().into_iter().filter(|item| !used.contains(&item.column.id)).collect())
+}
+
+/// As in ``"INT" (`a`, `b`), "STRING" (`c`)``.
+fn columns_by_type<'n>(values: impl Iterator<Item = &'n Named>) -> String {
+    let groups = values.map(|item| (item.column.data_type.quoted(), quote(&item.column.name))).into_group_map();
+    groups.iter().map(|(data_type, names)| format!("{data_type} ({})", names.join(", "))).sorted().join(", ")
 }

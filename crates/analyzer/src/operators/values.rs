@@ -24,7 +24,7 @@ impl Analyzer<'_> {
                 expectedNumCols = names.len()
             );
         }
-        rows.iter().flatten().try_for_each(check_constant)?;
+        rows.iter().flatten().try_for_each(|value| self.check_constant(value))?;
         let output: Vec<Column> =
             names.iter().enumerate().map(|(at, name)| self.values_column(name, at, &rows)).try_collect()?;
         let typed = |row: Vec<Expr>| row.into_iter().zip(&output).map(|(value, to)| self.coerce(value, &to.data_type));
@@ -67,21 +67,21 @@ impl Analyzer<'_> {
             )
         })
     }
-}
 
-fn check_constant(value: &Expr) -> Result<()> {
-    if value.has(Features::SUBQUERY) {
-        return Err(unsupported_subquery("SCALAR_SUBQUERY_IN_VALUES", "VALUES cannot hold one"));
+    fn check_constant(&self, value: &Expr) -> Result<()> {
+        if value.has(Features::SUBQUERY) {
+            return Err(unsupported_subquery("SCALAR_SUBQUERY_IN_VALUES", "VALUES cannot hold one"));
+        }
+        if !value.is_constant() {
+            fail!(
+                Analysis,
+                "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE",
+                "VALUES takes only constants, and {expr} is not one.",
+                expr = format!("\"{}\"", self.name_of(value))
+            );
+        }
+        Ok(())
     }
-    if !value.is_constant() {
-        fail!(
-            Analysis,
-            "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE",
-            "VALUES takes only constants, and {expr} is not one.",
-            expr = value.quoted()
-        );
-    }
-    Ok(())
 }
 
 /// For rows such as `(current_date())`, which are computed anew for each run of the query.

@@ -7,7 +7,7 @@ use firesteel_plan::function::{Kernel, Volatility};
 use firesteel_plan::python::PythonFunction;
 use firesteel_plan::text::{quote, quote_parts};
 use firesteel_plan::{Callee, Error, Expr, Op, Result, error, fail};
-use firesteel_syntax::tree::FunctionCall;
+use firesteel_syntax::tree::{CallParts, FunctionCall};
 use firesteel_syntax::{Ident, Kind, Term};
 
 use super::is_grouping_call;
@@ -51,7 +51,7 @@ impl Analyzer<'_> {
     fn builtin_call(
         &mut self,
         mut callee: Callee,
-        (call, args, order, filter): (&FunctionCall, &[Term], &[Term], Option<&Term>),
+        (call, args, order, filter): CallParts,
         scope: &Scope,
         is_windowed: bool,
     ) -> Result<Expr> {

@@ -2,7 +2,7 @@
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::logical::JoinType;
-use firesteel_plan::{Column, Node, Op, Plan, Result, deep};
+use firesteel_plan::{Column, Node, Op, Plan, Result, Tree, deep};
 use itertools::Itertools;
 
 use crate::checks::{quoted_list, unsupported_subquery};
@@ -34,7 +34,8 @@ pub fn check_correlation(plan: &Plan) -> Result<()> {
             return Err(unsupported_subquery(
                 "ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED",
                 "outer columns cannot be used beneath grouping sets, a sample or the padded side of a join",
-            ));
+            )
+            .with("treeNode", input.tree_string()));
         }
         deep(|| check_correlation(input))?;
     }

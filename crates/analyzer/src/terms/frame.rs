@@ -20,7 +20,11 @@ impl Analyzer<'_> {
         let frame = Frame { by_range: frame.by_range, start, end };
         let offsets =
             [&frame.start, &frame.end].map(|bound| if let Bound::Offset(it) = bound { Some(it) } else { None });
-        offsets.iter().flatten().try_for_each(|offset| check_offset(offset, frame.by_range))?;
+        for (offset, location) in offsets.iter().zip(["lower", "upper"]) {
+            offset
+                .map_or(Ok(()), |offset| check_offset(offset, frame.by_range))
+                .map_err(|error| error.with("location", location))?;
+        }
         if frame.start == Bound::UnboundedFollowing || frame.end == Bound::UnboundedPreceding {
             return Err(invalid("SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "it ends before it starts"));
         }
@@ -52,12 +56,15 @@ impl Analyzer<'_> {
 
     fn check_offsets(&self, start: &Expr, end: &Expr) -> Result<()> {
         if start.data_type() != end.data_type() {
-            return Err(invalid("SPECIFIED_WINDOW_FRAME_DIFF_TYPES", "its bounds have different types"));
+            return Err(invalid("SPECIFIED_WINDOW_FRAME_DIFF_TYPES", "its bounds have different types")
+                .with("lowerType", start.data_type().quoted())
+                .with("upperType", end.data_type().quoted()));
         }
         let is_reversed = start.data_type().is_orderable()
             && self.evaluate(&self.call(">", [start.clone(), end.clone()])?)?.as_bool() == Some(true);
         if is_reversed {
-            return Err(invalid("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "it ends before it starts"));
+            return Err(invalid("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "it ends before it starts")
+                .with("comparison", "less than or equal"));
         }
         Ok(())
     }
@@ -67,11 +74,13 @@ fn check_offset(offset: &Expr, by_range: bool) -> Result<()> {
     let data_type = offset.data_type();
     let is_amount = data_type.is_numeric() || data_type.is_ansi_interval() || *data_type == DataType::CalendarInterval;
     if !offset.is_constant() {
-        Err(invalid("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", format_args!("{} is not constant", offset.quoted())))
+        Err(invalid("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", format_args!("{} is not constant", offset.quoted()))
+            .with("expression", offset.quoted()))
     } else if if by_range { is_amount } else { *data_type == DataType::Int } {
         Ok(())
     } else {
-        Err(invalid("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", format_args!("a bound cannot be {}", data_type.quoted())))
+        Err(invalid("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", format_args!("a bound cannot be {}", data_type.quoted()))
+            .with("exprType", data_type.quoted()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::function::Accepts;
+use firesteel_plan::settings::CASE_SENSITIVE;
 use firesteel_plan::text::quote;
 use firesteel_plan::{Callee, Column, DataType, Error, Expr, Result, error, fail};
 use firesteel_syntax::{Ident, Kind, Term};
@@ -104,7 +105,8 @@ impl Analyzer<'_> {
             fail!(
                 Analysis,
                 "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
-                "The lambda's parameters {args} repeat a name.",
+                "The lambda's parameters {args} repeat a name, as {caseSensitiveConfig} is set.",
+                caseSensitiveConfig = format!("\"{CASE_SENSITIVE}\""),
                 args = names.iter().map(|name| quote(name)).join(", ")
             );
         }

@@ -81,7 +81,7 @@ impl Analyzer<'_> {
             "CANNOT_RESOLVE_STAR_EXPAND",
             "{targetString} is neither a table nor a struct, so it has no `*`. The columns are {columns}.",
             targetString = quote_parts(target),
-            columns = scope.names.visible.iter().map(|attribute| quote(&attribute.column.name)).join(", ")
+            columns = scope.names.visible.iter().map(|attribute| quote(&attribute.column.name)).sorted().join(", ")
         );
     }
 

@@ -116,18 +116,24 @@ impl Analyzer<'_> {
     }
 
     fn in_subquery_types(&self, tested: &[Expr], columns: &[Column]) -> Result<Vec<DataType>> {
-        let sql = || format!("({}) IN (listquery())", quoted_list(tested));
+        let sql = || format!("\"({} IN (listquery()))\"", tested.iter().map(|value| self.name_of(value)).join(", "));
+        let selected = columns.iter().map(Column::expr).collect_vec();
         if tested.len() != columns.len() {
             let (left, right) = (tested.len(), columns.len());
             let problem = format_args!("{left} values are tested against {right} columns");
             let error = mismatch("IN_SUBQUERY_LENGTH_MISMATCH", sql(), problem);
+            let error = error.with("leftColumns", quoted_list(tested)).with("rightColumns", quoted_list(&selected));
             return Err(error.with("leftLength", left).with("rightLength", right));
         }
         let common = tested.iter().zip(columns).map(|(value, column)| {
             let common = self.common_type_by_position(&[value.data_type(), &column.data_type]).ok_or_else(|| {
                 let problem =
                     format_args!("{} is tested against {}", value.data_type().quoted(), column.data_type.quoted());
+                let types = |exprs: &[Expr]| exprs.iter().map(|expr| expr.data_type().quoted()).join(", ");
                 mismatch("IN_SUBQUERY_DATA_TYPE_MISMATCH", sql(), problem)
+                    .with("mismatchedColumns", format_args!("({}, {})", value.quoted(), column.name))
+                    .with("leftType", types(tested))
+                    .with("rightType", types(&selected))
             })?;
             crate::checks::check_orderable(value)?;
             Ok(common)

@@ -58,8 +58,9 @@ impl Analyzer<'_> {
             fail!(
                 Analysis,
                 "WINDOW_FUNCTION_FRAME_NOT_ORDERED",
-                "{wf_name} needs an ORDER BY in its window.",
-                wf_name = name
+                "{wf_name} needs an ordered window, as in {wf_expr} OVER (ORDER BY ...).",
+                wf_name = name,
+                wf_expr = self.call_label(name, call.args)
             );
         }
         let required = match (name, call.args.get(1)) {

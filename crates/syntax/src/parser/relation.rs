@@ -60,7 +60,7 @@ impl Parser<'_> {
             return Ok(false);
         }
         let is_function = self.is_identifier(0) && (self.peek(1).is("(") || self.peek(3).is("(")) && !self.at("VALUES");
-        if !is_function && !(self.at("(") && self.is_query(1)) {
+        if !(is_function || (self.at("(") && self.is_query(1))) {
             fail!(
                 Parse,
                 "INVALID_SQL_SYNTAX.LATERAL_WITHOUT_SUBQUERY_OR_TABLE_VALUED_FUNC",

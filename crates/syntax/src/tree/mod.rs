@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use command::Command;
 pub use query::{Cte, Generate, JoinCriteria, Pivot, Query, ResolvedPlan, Sample, Step, Unpivot, UnpivotColumns};
-pub use term::{Alias, Bound, Frame, FunctionCall, Grouping, Kind, Star, TableArgument, Term, Window};
+pub use term::{Alias, Bound, CallParts, Frame, FunctionCall, Grouping, Kind, Star, TableArgument, Term, Window};
 
 /// One part of a name, without its quotes.
 pub type Ident = Arc<str>;

@@ -158,6 +158,9 @@ pub enum Grouping {
     Sets,
 }
 
+/// A call, its arguments, its WITHIN GROUP sort orders and its FILTER condition.
+pub type CallParts<'a> = (&'a FunctionCall, &'a [Term], &'a [Term], Option<&'a Term>);
+
 impl Term {
     pub fn new(kind: Kind, args: Vec<Term>) -> Self {
         Self(Arc::new(TermNode { kind, args, span: None }))
@@ -246,8 +249,7 @@ impl Term {
         if let Kind::Attribute { name, .. } = self.kind() { Some(name) } else { None }
     }
 
-    /// The call, its arguments, its WITHIN GROUP sort orders and its FILTER condition.
-    pub fn as_call(&self) -> Option<(&FunctionCall, &[Term], &[Term], Option<&Term>)> {
+    pub fn as_call(&self) -> Option<CallParts<'_>> {
         let (Kind::Function(call), all) = self.parts() else { return None };
         let (rest, filter) = all.split_at(all.len() - usize::from(call.has_filter));
         let (args, order) = rest.split_at(rest.len() - call.within_group);
