@@ -135,3 +135,10 @@ SELECT a + a, -a, tinyint(a), a / 0, a * 1e37BD, hex(binary(a)) FROM VALUES (-21
 SELECT int(1e10), smallint(1e10), string(1e-8BD), true = 1, coalesce(1, 'a'), 1L + 1F;
 --> 1.0E10: int | 1.0E10: smallint | 1E-8: string not null | true: boolean not null | coalesce(1, a): string not null | (1 + 1.0): float not null
 --> 2147483647 | -1 | 1E-8 | true | 1 | 2.0
+SELECT string(2e23), string(pow(2, -31)), string(1.4e-45F), avg(TIMESTAMP '2020-01-01'), format_string('%4s', 'a😀');
+--> 1.9999999999999998E23: string not null | pow(2, -31): string not null | 1.4E-45: string not null | avg(TIMESTAMP '2020-01-01 00:00:00'): double | format_string(%4s, a😀): string not null
+--> 1.9999999999999998E23 | 4.6566128730773926E-10 | 1.4E-45 | 1.5778368E9 |  a😀
+SELECT try_to_number(s, 'S99') FROM VALUES (' -7'), ('- 7 ') t(s);
+--> try_to_number(s, S99): decimal(2,0)
+--> -7
+--> NULL

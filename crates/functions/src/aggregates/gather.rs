@@ -1,5 +1,6 @@
 //! The state of the aggregates that keep rows: lists, sets, exact percentiles and the like.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, AsArray, UInt32Array, new_empty_array};
@@ -8,7 +9,8 @@ use arrow::compute::concat;
 use firesteel_plan::batch::list_array;
 use firesteel_plan::function::{Accumulator, Groups};
 use firesteel_plan::{Batch, DataType, Field, Result, error};
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::chosen::own_strings;
 use crate::cast::nested::visible_items;
@@ -55,14 +57,21 @@ impl Rows {
     pub fn deduplicated(self, data_type: &DataType) -> Result<Self> {
         let keys = order::byte_keys(&self.batch.columns[0], data_type)?;
         let weights = self.batch.columns.get(1).map(|weights| i64::slice(weights));
-        let (mut places, mut kept, mut totals) = (HashMap::default(), Vec::new(), Vec::<i64>::new());
-        for (row, key) in keys.iter().enumerate() {
-            let place = *places.entry((self.groups[row], key)).or_insert(kept.len());
+        let (hasher, key) =
+            (RandomState::default(), |row: u32| (self.groups[row as usize], keys.row(row as usize).data()));
+        // The table holds places in `kept`.
+        let mut table = HashTable::<u32>::with_capacity(self.groups.len());
+        let (mut kept, mut totals) = (Vec::new(), Vec::<i64>::new());
+        for row in 0..self.groups.len() as u32 {
+            let (is_same, rehash) =
+                (|at: &u32| key(kept[*at as usize]) == key(row), |at: &u32| hasher.hash_one(key(kept[*at as usize])));
+            let place =
+                *table.entry(hasher.hash_one(key(row)), is_same, rehash).or_insert(kept.len() as u32).get() as usize;
             if place == kept.len() {
-                kept.push(row as u32);
+                kept.push(row);
                 totals.push(0);
             }
-            totals[place] = totals[place].wrapping_add(weights.map_or(0, |weights| weights[row]));
+            totals[place] = totals[place].wrapping_add(weights.map_or(0, |weights| weights[row as usize]));
         }
         let mut rows = self.take(kept)?;
         if let Some(weights) = rows.batch.columns.get_mut(1) {
@@ -167,7 +176,7 @@ struct Gather<G> {
     gathering: G,
     batches: Vec<Batch>,
     groups: Vec<u32>,
-    /// The rows that the last reduction left. The next waits for twice as many, so each row is paid for once.
+    /// The rows that the last reduction left. The next waits for four times as many, so few are looked at twice.
     reduced: usize,
     bytes: usize,
 }
@@ -182,7 +191,7 @@ impl<G: Gathering> Gather<G> {
 
     fn add(&mut self, rows: Rows, group_count: usize) -> Result<()> {
         self.push(rows);
-        if self.gathering.reduces() && self.groups.len() > 2 * self.reduced + SLACK {
+        if self.gathering.reduces() && self.groups.len() > 4 * self.reduced + SLACK {
             let rows = self.take_reduced(group_count)?;
             self.reduced = rows.groups.len();
             self.push(rows);

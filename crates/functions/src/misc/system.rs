@@ -2,7 +2,7 @@
 
 use firesteel_plan::expr::{Cast, CastMode};
 use firesteel_plan::function::{Accepts, Kernel, Notation, Nulls, Returns, Volatility, param};
-use firesteel_plan::{Batch, Callee, DataType, Expr, Function, Result, error};
+use firesteel_plan::{Batch, Callee, DataType, Error, Expr, Function, Result, error};
 
 use crate::rows::{self, Output};
 use crate::{bind, cast, eval};
@@ -57,6 +57,15 @@ pub static FUNCTIONS: &[Function] = &[
         examples: &[("substr(version(), 1, 5)", "4.3.0")],
         kernel: Kernel::Rewrite(|_, _| {
             Ok(Expr::of(format!("{SPARK_VERSION} firesteel-{}", env!("CARGO_PKG_VERSION"))))
+        }),
+        ..Function::DEFAULT
+    },
+    Function {
+        names: &["reflect", "java_method", "try_reflect"],
+        params: &[param("class", Accepts::Any), param("method", Accepts::Any), param("arg", Accepts::Any).repeated()],
+        doc: "Always refused, since it calls into the JVM.",
+        kernel: Kernel::Becomes(|callee, _| {
+            Err(Error::not_built(format_args!("`{}`, which needs a JVM,", callee.name)))
         }),
         ..Function::DEFAULT
     },

@@ -172,7 +172,6 @@ impl Template {
         let (mut whole, mut fraction) = ("", "");
         let (mut is_negative, mut is_open, mut after_point) = (false, false, false);
         for token in &self.tokens {
-            text = text.trim_start();
             let mut eat = |c: char| text.strip_prefix(c).inspect(|rest| text = rest).is_some();
             match token {
                 Token::Point => after_point = eat('.'),
@@ -202,7 +201,7 @@ impl Template {
             whole.bytes().chain(fraction.bytes()).filter(u8::is_ascii_digit).map(|digit| i128::from(digit - b'0'));
         let unscaled = digits.reduce(|number, digit| number * 10 + digit)?
             * 10i128.pow((self.scale - count_digits(fraction)) as u32);
-        text.trim_start().is_empty().then_some(if is_negative != is_open { -unscaled } else { unscaled })
+        text.is_empty().then_some(if is_negative != is_open { -unscaled } else { unscaled })
     }
 
     /// A number with too many digits on either side of the point shows as `#` in each place.
