@@ -45,6 +45,10 @@ impl Context {
         Task { partition, ..self.job.task }
     }
 
+    pub fn cancel(&self) -> &Cancel {
+        &self.job.cancel
+    }
+
     pub fn check_cancelled(&self) -> Result<()> {
         self.job.cancel.check()?;
         self.abandoned.check()

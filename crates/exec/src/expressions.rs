@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray};
+use firesteel_plan::backend::Cancel;
 use firesteel_plan::function::Kernel;
 use firesteel_plan::library::{Program, Scope};
 use firesteel_plan::{Batch, Column, ColumnId, Expr, Named, Op, Result, Vector};
@@ -17,6 +18,7 @@ pub struct Projector {
     /// Each appends a column to the batch, for later programs to read.
     common: Vec<Box<dyn Program>>,
     programs: Vec<Output>,
+    cancel: Cancel,
 }
 
 enum Output {
@@ -58,10 +60,18 @@ impl Projector {
                 None => Output::Computed(context.library.compile(&expr, &Scope { columns: &columns, task })?),
             })
         };
-        Ok(Self { common, programs: exprs.iter().map(compile).collect::<Result<_>>()? })
+        Ok(Self {
+            cancel: context.cancel().clone(),
+            common,
+            programs: exprs.iter().map(compile).collect::<Result<_>>()?,
+        })
     }
 
     pub fn vectors(&mut self, batch: &Batch) -> Result<Vec<Vector>> {
+        self.cancel.clone().watch(|| self.evaluate(batch))
+    }
+
+    fn evaluate(&mut self, batch: &Batch) -> Result<Vec<Vector>> {
         let mut batch = std::borrow::Cow::Borrowed(batch);
         for program in &mut self.common {
             let column = program.run(&batch)?.to_array(batch.rows)?;
@@ -130,7 +140,7 @@ pub fn place(list: &mut Vec<Named>, expr: &Expr) -> usize {
 pub fn project(input: Node, exprs: Vec<Expr>, output: &[Column]) -> Node {
     input.then(output, move |input, partition| {
         let mut projector = Projector::new(&exprs, input, partition)?;
-        Ok(node::map(input.open(partition)?, move |batch| projector.project(&batch)))
+        Ok(Box::new(node::in_parts(input.open(partition)?, move |batch| projector.project(batch))))
     })
 }
 
@@ -138,7 +148,9 @@ pub fn filter(input: Node, condition: Expr, output: &[Column]) -> Result<Node> {
     let kept: Arc<[usize]> = node::positions(&input.output, output)?.into();
     Ok(input.then(output, move |input, partition| {
         let (mut condition, kept) = (Projector::new(std::slice::from_ref(&condition), input, partition)?, kept.clone());
-        Ok(node::map(input.open(partition)?, move |batch| batch.select(&kept).filter(&condition.test(&batch)?)))
+        Ok(Box::new(node::in_parts(input.open(partition)?, move |batch| {
+            batch.select(&kept).filter(&condition.test(batch)?)
+        })))
     }))
 }
 

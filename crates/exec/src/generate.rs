@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::UInt32Array;
 use firesteel_plan::function::Kernel;
 use firesteel_plan::library::Task;
+use firesteel_plan::limits::BATCH_ITEMS;
 use firesteel_plan::logical::Generate;
 use firesteel_plan::{Batch, Column, Error, Expr, Library, Op, Result};
 
@@ -39,15 +40,20 @@ pub fn generate(input: Node, generate: Generate, output: &[Column]) -> Result<No
         };
         let (mut kernel, mut args) = (prepare(&call)?, Projector::new(call.args, input, partition)?);
         let (positions, outer, batch_rows) = (positions.clone(), generate.outer, context.batch_rows);
-        Ok(node::chain(input.open(partition)?, move |batch| {
-            let batch = batch?;
-            let (mut generated, mut sources) = kernel(&args.vectors(&batch)?, batch.rows)?;
+        let results = node::in_parts(input.open(partition)?, move |batch| {
+            Ok((kernel(&args.vectors(batch)?, batch.rows)?, batch.clone()))
+        });
+        Ok(node::chain(results, move |result| {
+            let ((mut generated, mut sources), batch) = result?;
             if outer {
                 let picks;
                 (picks, sources) = with_empty_rows(&sources, batch.rows);
                 generated = generated.take(&picks)?;
             }
             let (kept, sources) = (batch.select(&positions), UInt32Array::from(sources));
+            // Each generated row carries a copy of its input row's arrays.
+            let batch_rows =
+                batch_rows.min(BATCH_ITEMS / 16 / (node::items_of(&kept) / kept.rows.max(1)).max(1)).max(1);
             Ok(Box::new((0..generated.rows).step_by(batch_rows).map(move |start| {
                 let rows = batch_rows.min(generated.rows - start);
                 let columns = [kept.take(&sources.slice(start, rows))?.columns, generated.slice(start, rows).columns];

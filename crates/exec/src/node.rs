@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use firesteel_plan::backend::Batches;
+use firesteel_plan::limits::{BATCH_ITEMS, items_in};
 use firesteel_plan::{Batch, Column, ColumnId, Error, Result, deep};
 use parking_lot::Mutex;
 
@@ -121,6 +122,55 @@ pub fn map(input: Batches, mut transform: impl FnMut(Batch) -> Result<Batch> + S
     Box::new(input.map(move |batch| transform(batch?)))
 }
 
+/// Cuts batches smaller, from the first one whose values are too large together.
+#[derive(Default)]
+pub struct Parts {
+    most_rows: Option<usize>,
+}
+
+impl Parts {
+    /// Applies `work` to the first rows of `rest`, and leaves the others there.
+    pub fn take<T>(
+        &mut self,
+        rest: &mut Option<Batch>,
+        mut work: impl FnMut(&Batch) -> Result<T>,
+    ) -> Option<Result<T>> {
+        let batch = rest.take()?;
+        loop {
+            let rows = self.most_rows.map_or(batch.rows, |most| most.min(batch.rows));
+            match if rows == batch.rows { work(&batch) } else { work(&batch.slice(0, rows)) } {
+                Err(error) if error.is_about_size() && rows > 1 => self.most_rows = Some(rows.div_ceil(16)),
+                result => {
+                    *rest = (rows < batch.rows).then(|| batch.slice(rows, batch.rows - rows));
+                    return Some(result);
+                }
+            }
+        }
+    }
+}
+
+/// Applies `work` to each batch, in [`Parts`] if need be.
+pub fn in_parts<T>(
+    mut input: Batches,
+    mut work: impl FnMut(&Batch) -> Result<T> + Send,
+) -> impl Iterator<Item = Result<T>> + Send {
+    let (mut parts, mut rest) = (Parts::default(), None);
+    std::iter::from_fn(move || {
+        if rest.is_none() {
+            match input.next()? {
+                Ok(batch) => rest = Some(batch),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        parts.take(&mut rest, &mut work)
+    })
+}
+
+/// The array elements in a batch.
+pub fn items_of(batch: &Batch) -> usize {
+    batch.columns.iter().map(|column| items_in(column, 0, batch.rows)).sum()
+}
+
 /// The streams that `open` makes of `items`, one after another. Each is opened only when it is reached.
 pub fn chain<T>(
     items: impl IntoIterator<Item = T, IntoIter: Send + 'static>,
@@ -142,11 +192,13 @@ pub fn lazily(open: impl FnOnce() -> Result<Batches> + Send + 'static) -> Batche
 pub fn coalesce(mut batches: Batches, source: &Node) -> Batches {
     let (schema, enough) = (source.output.clone(), source.context.batch_rows / 8);
     stream(move || {
-        let (mut pending, mut rows) = (Vec::new(), 0);
+        let (mut pending, mut rows, mut items) = (Vec::new(), 0, 0);
         while rows <= enough
+            && items < BATCH_ITEMS / 16
             && let Some(batch) = batches.next().transpose()?
         {
             rows += batch.rows;
+            items += items_of(&batch);
             pending.push(batch);
         }
         (rows > 0).then(|| Batch::concat(&schema, &pending)).transpose()

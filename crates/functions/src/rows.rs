@@ -17,7 +17,9 @@ use arrow::datatypes::{
     DataType as ArrowType, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
     IntervalMonthDayNano, IntervalMonthDayNanoType,
 };
+use firesteel_plan::backend::Cancel;
 use firesteel_plan::function::ScalarKernel;
+use firesteel_plan::limits::{BATCH_BYTES, batch_too_large};
 use firesteel_plan::{Result, Vector};
 
 /// A Rust type in which a kernel can receive an argument.
@@ -265,6 +267,10 @@ pub trait Buffer: Default {
     ) -> Result<ArrayRef>;
 }
 
+fn check_progress(bytes: usize) -> Result<()> {
+    if bytes > BATCH_BYTES { Err(batch_too_large()) } else { Cancel::check_watched() }
+}
+
 macro_rules! buffers {
     ($($buffer:ty => $builder:ty),*) => {$(
         impl Buffer for $buffer {
@@ -274,7 +280,13 @@ macro_rules! buffers {
                 write: &mut dyn FnMut(&mut Self, usize) -> Result<bool>,
             ) -> Result<ArrayRef> {
                 let (mut builder, mut buffer) = (<$builder>::with_capacity(rows), Self::new());
+                let mut bytes = 0;
                 for row in 0..rows {
+                    // Checked by the amount written, so that short values cost nothing.
+                    if (bytes + buffer.len()) >> 16 != bytes >> 16 {
+                        check_progress(bytes + buffer.len())?;
+                    }
+                    bytes += buffer.len();
                     buffer.clear();
                     if valid.as_ref().is_none_or(|valid| valid.is_valid(row)) && write(&mut buffer, row)? {
                         builder.try_append_value(&buffer)?;

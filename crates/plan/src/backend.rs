@@ -1,5 +1,6 @@
 //! The contract for running physical plans.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -28,7 +29,29 @@ pub struct Job {
 #[derive(Clone, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
+thread_local! {
+    static WATCHED: RefCell<Option<Cancel>> = const { RefCell::new(None) };
+}
+
 impl Cancel {
+    /// Runs `work`, in which kernels that can be slow notice this request through [`Self::check_watched`].
+    pub fn watch<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        struct Restore(Option<Cancel>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                WATCHED.set(self.0.take());
+            }
+        }
+        let _outer = Restore(WATCHED.replace(Some(self.clone())));
+        let result = work();
+        // A `try_` function may have taken the request for a failure of its own.
+        self.check().and(result)
+    }
+
+    pub fn check_watched() -> Result<()> {
+        WATCHED.with_borrow(|watched| watched.as_ref().map_or(Ok(()), Self::check))
+    }
+
     pub fn request(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

@@ -111,6 +111,7 @@ impl Vector {
 
     pub fn to_array(&self, rows: usize) -> Result<ArrayRef> {
         if self.is_scalar && rows != 1 {
+            crate::limits::check_copies(&self.array, std::iter::repeat_n(0, rows))?;
             return Ok(take(&self.array, &UInt32Array::from_value(0, rows), None)?);
         }
         Ok(self.array.clone())

@@ -12,6 +12,7 @@ pub mod expr;
 pub mod function;
 pub mod interchange;
 pub mod library;
+pub mod limits;
 pub mod logical;
 pub mod partition;
 pub mod physical;

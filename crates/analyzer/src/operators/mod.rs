@@ -27,8 +27,9 @@ mod window;
 
 pub use aggregation::Aggregation;
 pub use cte::VisibleCte;
+use firesteel_plan::limits::PLAN_OPERATORS;
 use firesteel_plan::logical::Sample;
-use firesteel_plan::{Error, Node, Plan, Result, deep};
+use firesteel_plan::{Error, Node, Plan, Result, deep, fail};
 use firesteel_syntax::{Query, Step};
 pub use table::DECLARED_TYPE;
 pub use window::project_windows;
@@ -40,6 +41,9 @@ impl Analyzer<'_> {
     pub(crate) fn operator(&mut self, query: &Query) -> Result<Resolved> {
         self.memoized(query, |analyzer, query| {
             let resolved = deep(|| analyzer.operator_by_step(query)).map_err(|error| error.at(query.span()))?;
+            if resolved.plan.size() > PLAN_OPERATORS {
+                fail!(Analysis, "PLAN_TOO_LARGE", "The plan has over {PLAN_OPERATORS} operators. Name a part that it repeats in a WITH clause, or checkpoint it.");
+            }
             analyzer.note_frame(query, &resolved);
             Ok(resolved)
         })

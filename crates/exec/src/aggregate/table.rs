@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::expressions::Projector;
 use crate::keys::{Grouper, comparison_keys};
 use crate::memory::compact;
+use crate::node::Parts;
 
 /// What a table reads from each batch.
 pub struct Inputs {
@@ -79,6 +80,7 @@ struct State {
 pub struct GroupTable {
     inputs: Arc<Inputs>,
     projector: Projector,
+    parts: Parts,
     grouper: Grouper,
     /// The keys of the groups, as first seen.
     keys: Vec<Batch>,
@@ -103,6 +105,7 @@ impl GroupTable {
         let key_count = inputs.key_count();
         Ok(Self {
             inputs: inputs.clone(),
+            parts: Parts::default(),
             projector: compile(&inputs.exprs)?,
             grouper: Grouper::new(&inputs.exprs[key_count..2 * key_count]),
             keys: Vec::new(),
@@ -130,8 +133,16 @@ impl GroupTable {
     }
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        let arrays = self.projector.arrays(batch)?;
-        let ids = self.assign_groups(&arrays, batch.rows)?;
+        let mut rest = Some(batch.clone());
+        while let Some(part) = self.parts.take(&mut rest, |part| Ok((self.projector.arrays(part)?, part.clone()))) {
+            let (arrays, part) = part?;
+            self.update(&arrays, &part)?;
+        }
+        Ok(())
+    }
+
+    fn update(&mut self, arrays: &[ArrayRef], batch: &Batch) -> Result<()> {
+        let ids = self.assign_groups(arrays, batch.rows)?;
         let groups = Groups { ids: &ids, count: self.groups };
         for State { accumulator, feed, filtered_args } in &mut self.states {
             match (&*feed, filtered_args) {

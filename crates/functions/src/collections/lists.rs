@@ -6,14 +6,12 @@ use arrow::array::{Array, ArrayRef, AsArray, NullBufferBuilder, UInt32Array};
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow::compute::{concat, take};
 use firesteel_plan::batch::list_array;
+use firesteel_plan::limits::{BATCH_ITEMS, VALUE_ITEMS, batch_too_large, check_copies, too_many_items};
 use firesteel_plan::text::quote;
-use firesteel_plan::{Error, Result, Vector, error};
+use firesteel_plan::{Result, Vector};
 
 /// The position that stands for NULL.
 pub const NULL: u32 = u32::MAX;
-
-/// The most items that a function makes for one batch of rows.
-pub const MAX_ITEMS: usize = 1 << 28;
 
 /// An argument whose rows are lists of `items`.
 pub struct Lists {
@@ -93,6 +91,7 @@ pub fn gather(values: &ArrayRef, positions: &[u32]) -> Result<ArrayRef> {
     if positions.len() == values.len() && positions.iter().zip(0..).all(|(position, at)| *position == at) {
         return Ok(values.clone());
     }
+    check_copies(values, positions.iter().map(|at| *at as usize))?;
     if !positions.contains(&NULL) {
         return Ok(take(values, &UInt32Array::from(positions.to_vec()), None)?);
     }
@@ -140,8 +139,10 @@ impl<T> Picked<T> {
                 valid.as_ref().is_none_or(|valid| valid.is_valid(row)) && pick(row, &mut positions)?.is_value();
             if !is_value {
                 positions.truncate(ends[row] as usize);
-            } else if positions.len() > MAX_ITEMS {
-                return Err(too_many("INITIALIZE", positions.len() as i128));
+            } else if positions.len() > BATCH_ITEMS && ends[row] > 0 {
+                return Err(batch_too_large());
+            } else if positions.len() > VALUE_ITEMS {
+                return Err(too_many_items("INITIALIZE", positions.len() as i128));
             }
             nulls.append(is_value);
             ends.push(positions.len() as i32);
@@ -179,24 +180,15 @@ impl Picked {
     }
 }
 
-fn too_many(subclass: &str, count: i128) -> Error {
-    error!(
-        Runtime,
-        &format!("COLLECTION_SIZE_LIMIT_EXCEEDED.{subclass}"),
-        "Cannot make {numberOfElements} array elements at once: the limit is {maxRoundedArrayLength}.",
-        numberOfElements = count,
-        maxRoundedArrayLength = MAX_ITEMS
-    )
-}
-
-/// Checks, before `function` appends `count` items to the `made` that it has, that they are not too many.
+/// Checks, before `function` appends `count` items to the `made` of earlier rows, that they are not too many.
 pub fn check_size(function: &str, parameter: Option<&str>, made: usize, count: i128) -> Result<usize> {
-    if count + made as i128 <= MAX_ITEMS as i128 {
-        return Ok(count.max(0) as usize);
+    if count > VALUE_ITEMS as i128 {
+        let error = match parameter {
+            Some(name) => too_many_items("PARAMETER", count).with("parameter", quote(name)),
+            None => too_many_items("FUNCTION", count),
+        };
+        return Err(error.with("functionName", quote(function)));
     }
-    let error = match parameter {
-        Some(name) => too_many("PARAMETER", count + made as i128).with("parameter", quote(name)),
-        None => too_many("FUNCTION", count + made as i128),
-    };
-    Err(error.with("functionName", quote(function)))
+    let count = count.max(0) as usize;
+    if made > 0 && made + count > BATCH_ITEMS { Err(batch_too_large()) } else { Ok(count) }
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, new_empty_array};
 use arrow::compute::{is_not_null, is_null};
+use firesteel_plan::backend::Cancel;
 use firesteel_plan::expr::Comparison;
 use firesteel_plan::function::{Accumulator, Kernel, ScalarKernel};
 use firesteel_plan::library::{Program, Scope, Task};
@@ -209,6 +210,7 @@ impl Program for Apply {
             return Ok(new_empty_array(&self.data_type.to_arrow()).into());
         }
         let args = deep(|| self.evaluate_args(batch))?;
+        Cancel::check_watched()?;
         let is_scalar = self.is_deterministic && args.iter().all(|arg| arg.is_scalar);
         Ok(Vector { array: (self.kernel)(&args, if is_scalar { 1 } else { batch.rows })?, is_scalar })
     }

@@ -92,7 +92,12 @@ impl Inliner {
             (Node::CteRef { id, output }, _) if !self.shared.contains(id) => {
                 let Some(body) = self.bodies.get(id) else { return Ok(plan.clone()) };
                 let keeps_ids = body.output() == output && self.placed.insert(*id);
-                Ok(if keeps_ids { body.clone() } else { renamed(&body.with_fresh_ids(), output) })
+                Ok(match self.uses.get(id) {
+                    _ if keeps_ids => body.clone(),
+                    // Copying the only use would make a chain of CTEs quadratic.
+                    Some(1) => renamed(body, output),
+                    _ => renamed(&body.with_fresh_ids(), output),
+                })
             }
             _ => {
                 let plan = plan.try_map_inputs(&mut |input| self.rewrite(input))?;

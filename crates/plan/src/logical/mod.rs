@@ -24,13 +24,15 @@ struct PlanNode {
     inputs: Vec<Plan>,
     output: Arc<[Column]>,
     features: Features,
+    size: usize,
 }
 
 impl Plan {
     pub fn new(node: Node, inputs: Vec<Plan>) -> Self {
         let own = node.exprs().into_iter().map(Expr::features);
         let features = own.chain(inputs.iter().map(Plan::features)).fold(Features::NONE, |all, one| all | one);
-        Self(Arc::new(PlanNode { output: node.output(&inputs), node, inputs, features }))
+        let size = inputs.iter().fold(1, |size: usize, input| size.saturating_add(input.size()));
+        Self(Arc::new(PlanNode { output: node.output(&inputs), node, inputs, features, size }))
     }
 
     pub fn leaf(node: Node) -> Self {
@@ -90,6 +92,11 @@ impl Plan {
     /// Those of every expression in this node and below it.
     pub fn features(&self) -> Features {
         self.0.features
+    }
+
+    /// The operators in this tree, without those of subqueries.
+    pub fn size(&self) -> usize {
+        self.0.size
     }
 
     pub fn has(&self, features: Features) -> bool {

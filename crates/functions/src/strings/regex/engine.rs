@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
+use firesteel_plan::backend::Cancel;
 use firesteel_plan::text::quote_string;
 use firesteel_plan::{Error, Result, error};
 use memchr::memmem::Finder;
@@ -166,6 +167,7 @@ impl Engine {
             Self::Backtracking(regex) => {
                 let gave_up =
                     |cause| error!(Runtime, "", "A regular expression is too costly to match: {cause}.", cause = cause);
+                Cancel::check_watched()?;
                 let Some(captures) = regex.captures_from_pos(text, from).map_err(gave_up)? else { return Ok(false) };
                 for (index, group) in groups.iter_mut().enumerate() {
                     *group = captures.get(index).map(|found| found.range());
