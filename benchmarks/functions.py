@@ -62,9 +62,9 @@ def examples(spark: Any) -> dict[str, str]:
     by_example = {}
     for (name,) in spark.sql("SHOW SYSTEM FUNCTIONS").collect():
         lines = spark.sql(f"DESCRIBE FUNCTION EXTENDED `{name}`").collect()
-        if example := re.search(r"> SELECT (.*);", "\n".join(line[0] for line in lines)):
-            if example[1] not in by_example or example[1].startswith(f"{name}("):
-                by_example[example[1]] = name
+        example = re.search(r"> SELECT (.*);", "\n".join(line[0] for line in lines))
+        if example and (example[1] not in by_example or example[1].startswith(f"{name}(")):
+            by_example[example[1]] = name
     return {name: example for example, name in by_example.items()}
 
 

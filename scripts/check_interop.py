@@ -49,7 +49,7 @@ COLUMNS = {
     "map": ("map('a', 1)", "map()", "map('k', NULL, 'é', 2)"),
     "struct": ("named_struct('a', 1, 'b', 'x')", "named_struct('a', NULL, 'b', NULL)", "named_struct('a', 2, 'b', '')"),
     "nested": ("array(named_struct('m', map('k', array(1.5))))", "array(NULL)", "array(named_struct('m', NULL))"),
-    "variant": ("parse_json('{\"a\": [1, 2.5], \"b\": \"x\"}')", "parse_json('7')", "parse_json('\"text\"')"),
+    "variant": ('parse_json(\'{"a": [1, 2.5], "b": "x"}\')', "parse_json('7')", "parse_json('\"text\"')"),
 }
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import contextlib
 import copy
-import functools
 import os
 import sys
 import threading
@@ -21,20 +20,24 @@ from pyspark.sql.connect.session import SparkSession
 from firesteel import _native
 from firesteel.channel import Channel, HandedOver
 
+MEMORY = "spark.driver.memory"
+
 _services: weakref.WeakValueDictionary[str, _native.Service] = weakref.WeakValueDictionary()
+_default_service: _native.Service | None = None
 _services_lock = threading.Lock()
 
 
-def _service(warehouse: str | os.PathLike[str]) -> _native.Service:
-    """The engine of a warehouse lives for as long as one of its sessions does."""
-    path = os.path.abspath(warehouse)
+def _service(warehouse: str | os.PathLike[str] | None, **limits: str) -> _native.Service:
+    """The engine of a named warehouse lives for as long as one of its sessions does. The default one stays."""
+    global _default_service
     with _services_lock:
-        return _services.get(path) or _services.setdefault(path, _native.Service(path))
-
-
-@functools.cache
-def _default_service() -> _native.Service:
-    return _service("spark-warehouse")
+        if warehouse is None and _default_service is not None:
+            return _default_service
+        path = os.path.abspath(warehouse or "spark-warehouse")
+        service = _services.get(path) or _services.setdefault(path, _native.Service(path, **limits))
+        if warehouse is None:
+            _default_service = service
+        return service
 
 
 class InProcess(ChannelBuilder):
@@ -108,7 +111,7 @@ def new_session(warehouse: str | os.PathLike[str] | None, conf: Mapping[str, obj
     if getattr(pyspark, "is_remote_only", bool)():
         os.environ.setdefault("SPARK_HOME", os.path.dirname(pyspark.__file__))
     share_interpreter()
-    service = _default_service() if warehouse is None else _service(warehouse)
+    service = _service(warehouse, memory=str(conf[MEMORY])) if MEMORY in conf else _service(warehouse)
     spark = SparkSession(InProcess(service))  # type: ignore[arg-type]
     SparkSession._set_default_and_active_session(spark)
     Client.adopt(spark.client)

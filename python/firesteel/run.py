@@ -23,7 +23,7 @@ def take_over_builders(warehouse: str | None = None, conf: Mapping[str, str] | N
     from pyspark.sql import SparkSession as Classic
     from pyspark.sql.connect.session import SparkSession
 
-    from firesteel import context
+    from firesteel import context, embedded
 
     def configure(spark: SparkSession, options: Mapping[str, Any]) -> SparkSession:
         for key, value in options.items():
@@ -34,7 +34,8 @@ def take_over_builders(warehouse: str | None = None, conf: Mapping[str, str] | N
     def create(builder: Any) -> SparkSession:
         options = {**(conf or {}), **builder._options}
         folder = warehouse or options.get(WAREHOUSE)
-        return configure(firesteel.session(folder and _local_path(folder)), options)
+        limits = {key: value for key, value in options.items() if key == embedded.MEMORY}
+        return configure(firesteel.session(folder and _local_path(folder), limits), options)
 
     def current() -> SparkSession | None:
         sessions = (SparkSession.getActiveSession(), SparkSession._default_session)

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from firesteel.pytest_plugin import spark, spark_conf  # noqa: F401 - also without an installed package
 from pyspark.sql.connect.session import SparkSession
+
+from firesteel.pytest_plugin import spark, spark_conf  # noqa: F401 - also without an installed package
 
 FIRESTEEL = [sys.executable, "-m", "firesteel"]
 

@@ -3,11 +3,14 @@
 import signal
 import subprocess
 import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from conftest import FIRESTEEL, connect, serving
 from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
 
 
 @pytest.fixture
@@ -83,9 +86,24 @@ def test_the_server_stays_on_loopback(command, options):
     assert result.returncode == 1 and "loopback" in result.stderr
 
 
-def test_the_server_ends_cleanly_on_sigterm(tmp_path):
-    with serving("--no-auth", "--warehouse", str(tmp_path)) as (server, url):
-        with connect(url) as session:
-            assert session.range(5).count() == 5
-        server.send_signal(signal.SIGTERM)
-        assert server.wait(30) == 0
+def test_the_server_reports_its_health(served):
+    assert served.client._channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == b"\x08\x01"
+
+
+def test_sigterm_lets_a_running_query_finish(tmp_path):
+    started = tmp_path / "started"
+
+    def slow(n):
+        started.touch()
+        time.sleep(1)
+        return n
+
+    with serving("--no-auth", "--memory", "64m", "--warehouse", str(tmp_path)) as (server, url):
+        session = connect(url)
+        session.client.disable_reattachable_execute()
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(session.range(7, 8).select(F.udf(slow, "long")("id")).collect)
+            while not (started.exists() or running.done()):
+                time.sleep(0.01)
+            server.send_signal(signal.SIGTERM)
+        assert (running.result()[0][0], server.wait(30)) == (7, 0)

@@ -129,7 +129,7 @@ class Writer:
             items[2] = f"{self.one_of('rank()', f'sum({self.column(scope)})')} {window}"
         elif kind == 4 and depth > 0:
             items[2] = self.scalar(depth - 1, scope)
-        listed = ", ".join(f"{item} AS {name}" for item, name in zip(items, COLUMNS))
+        listed = ", ".join(f"{item} AS {name}" for item, name in zip(items, COLUMNS, strict=False))
         return f"SELECT {'DISTINCT ' if kind == 5 else ''}{listed} {body}"
 
     def query(self, depth: int, outer: list[str]) -> str:

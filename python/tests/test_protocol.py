@@ -7,11 +7,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import firesteel
 import pyarrow as pa
 import pytest
 from pyspark import errors
 from pyspark.sql import functions as F
+
+import firesteel
 
 ENDLESS = "SELECT max(hash(id)) FROM range(1000000000000000)"
 
@@ -48,7 +49,7 @@ def test_a_warehouse_outlives_its_sessions(tmp_path):
 def test_a_setting_is_obeyed_or_refused(anywhere):
     anywhere.conf.set("spark.sql.ansi.enabled", False)
     assert anywhere.sql("SELECT 1 / 0").first()[0] is None
-    with pytest.raises(errors.UnsupportedOperationException, match="spark.sql.restrictedMode.enabled"):
+    with pytest.raises(errors.UnsupportedOperationException, match="restrictedMode"):
         anywhere.conf.set("spark.sql.restrictedMode.enabled", True)
     with pytest.raises(errors.IllegalArgumentException):
         anywhere.conf.set("spark.sql.shuffle.partitions", "many")

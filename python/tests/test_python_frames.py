@@ -1,8 +1,12 @@
 """The DataFrame calls that hand whole groups or partitions to Python."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 import pytest
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+from pyspark.sql.udtf import AnalyzeResult, OrderingColumn, PartitioningColumn
 
 
 @pytest.fixture
@@ -42,3 +46,29 @@ def test_a_filter_stays_above_a_map(sales):
         yield from (frame.assign(n=range(len(frame)))[["item", "n"]] for frame in frames)
 
     assert rows(sales.coalesce(1).mapInPandas(numbered, "item string, n int").where("item = 'z'")) == [("z", 2)]
+
+
+def test_a_table_function_chooses_its_columns_and_partitions(spark, sales):
+    @dataclass
+    class Decision(AnalyzeResult):
+        separator: str = ""
+
+    @F.udtf
+    class Joined:
+        @staticmethod
+        def analyze(table, separator):
+            schema = StructType().add(f"all_{table.dataType.names[1]}", "string")
+            keys = {"partitionBy": [PartitioningColumn("shop")], "orderBy": [OrderingColumn("item", ascending=False)]}
+            return Decision(schema, separator=separator.value, **keys)
+
+        def __init__(self, decision):
+            self.separator, self.items = decision.separator, []
+
+        def eval(self, row, separator):
+            self.items.append(row.item)
+
+        def terminate(self):
+            yield (self.separator.join(self.items),)
+
+    result = Joined(sales.asTable(), separator=F.lit("+"))
+    assert (result.columns, rows(result)) == (["all_item"], [("n",), ("y+x",), ("z",)])

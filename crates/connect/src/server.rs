@@ -13,6 +13,7 @@ use tonic::body::Body;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::{BoxFuture, http};
 use tonic::server::{Grpc, NamedService};
+use tonic::service::Routes;
 use tonic::transport::server::{Server, TcpIncoming};
 use tonic::{Code, Request, Response, Status, Streaming};
 
@@ -20,6 +21,9 @@ use crate::{Failure, MAX_MESSAGE_BYTES, Service, Transport};
 
 /// The most that one call may upload, in all its messages.
 const MAX_UPLOAD_BYTES: usize = 2 << 30;
+const HEALTH_CHECK: &str = "/grpc.health.v1.Health/Check";
+/// A `HealthCheckResponse` whose status is SERVING.
+const SERVING: Bytes = Bytes::from_static(&[8, 1]);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -34,7 +38,7 @@ pub async fn serve(
         Endpoint { service: service.clone(), authorization: token.map(|token| format!("Bearer {token}").into()) };
     let serving = Server::builder()
         .http2_keepalive_interval(Some(KEEPALIVE_INTERVAL))
-        .add_service(endpoint)
+        .add_routes(Routes::new(endpoint.clone()).add_service(Health(endpoint)))
         .serve_with_incoming_shutdown(TcpIncoming::from(listener).with_nodelay(Some(true)), shutdown);
     let mut serving = std::pin::pin!(serving);
     loop {
@@ -83,6 +87,28 @@ impl tonic::codegen::Service<http::Request<Body>> for Endpoint {
     }
 }
 
+/// `grpc.health.v1`, behind the same token.
+#[derive(Clone)]
+struct Health(Endpoint);
+
+impl NamedService for Health {
+    const NAME: &str = "grpc.health.v1.Health";
+}
+
+impl tonic::codegen::Service<http::Request<Body>> for Health {
+    type Response = http::Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<Self::Response, Infallible>;
+
+    fn poll_ready(&mut self, context: &mut Context) -> Poll<Result<(), Infallible>> {
+        self.0.poll_ready(context)
+    }
+
+    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
+        self.0.call(request)
+    }
+}
+
 struct Call {
     service: Arc<Service>,
     path: String,
@@ -96,7 +122,11 @@ impl tonic::server::StreamingService<Bytes> for Call {
     fn call(&mut self, request: Request<Streaming<Bytes>>) -> Self::Future {
         let (service, path) = (self.service.clone(), self.path.clone());
         Box::pin(async move {
-            let replies = service.call(&path, &receive(request.into_inner()).await?, Transport::Socket);
+            let requests = receive(request.into_inner()).await?;
+            if path == HEALTH_CHECK {
+                return Ok(Response::new(futures::stream::iter([Ok(SERVING)]).boxed()));
+            }
+            let replies = service.call(&path, &requests, Transport::Socket);
             let status = |failure: Failure| Status::with_details(Code::Internal, failure.message, failure.details);
             Ok(Response::new(replies.map_ok(|reply| reply.message).map_err(status).boxed()))
         })

@@ -53,9 +53,17 @@ pub struct Builder {
     /// How many tasks run at once [default: one for each core].
     #[arg(long, value_name = "COUNT")]
     threads: Option<usize>,
-    /// The memory that operators may use before they spill to disk.
-    #[arg(long, value_name = "BYTES")]
+    /// The memory that operators may use before they spill to disk, such as 4g.
+    #[arg(long = "memory", value_name = "SIZE", value_parser = parse_memory)]
     memory_limit: Option<usize>,
+}
+
+/// The bytes in a size such as `512m` or `4g`.
+pub fn parse_memory(text: &str) -> Result<usize> {
+    let bytes = firesteel_session::settings::parse_size(text).and_then(|bytes| usize::try_from(bytes).ok());
+    bytes
+        .filter(|bytes| *bytes > 0)
+        .ok_or_else(|| firesteel_plan::error!(IllegalArgument, "", "{text} is not a size such as 4g."))
 }
 
 impl Builder {

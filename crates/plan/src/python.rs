@@ -11,7 +11,7 @@ pub struct PythonFunction {
     pub eval_type: i32,
     /// The pickled function and its type, as the client sent them.
     pub command: Arc<[u8]>,
-    /// For a generator, a struct of its columns.
+    /// For a generator, a struct of its columns, or VOID until its `analyze` method has chosen them.
     pub return_type: DataType,
     pub deterministic: bool,
     /// The keyword of each argument that was passed by name.
@@ -24,6 +24,9 @@ pub struct PythonFunction {
 }
 
 impl PythonFunction {
+    /// An `eval_type` of our own: a scalar call of a table function's `analyze` method.
+    pub const ANALYZE: i32 = -1;
+
     /// Whether it turns a group of rows into one value.
     pub fn is_aggregate(&self) -> bool {
         matches!(self.eval_type, 202 | 203 | 217 | 252..=254) && !self.takes_collected_rows

@@ -44,8 +44,11 @@ struct Service {
 #[pymethods]
 impl Service {
     #[new]
-    fn new(warehouse: PathBuf) -> PyResult<Self> {
-        let engine = firesteel::Builder::new().warehouse(warehouse).engine().map_err(runtime_error)?;
+    #[pyo3(signature = (warehouse, memory=None))]
+    fn new(warehouse: PathBuf, memory: Option<&str>) -> PyResult<Self> {
+        let limit = memory.map(firesteel::parse_memory).transpose().map_err(runtime_error)?;
+        let builder = limit.into_iter().fold(firesteel::Builder::new(), firesteel::Builder::memory_limit);
+        let engine = builder.warehouse(warehouse).engine().map_err(runtime_error)?;
         Ok(Self { service: connect::Service::new(engine).map_err(runtime_error)?, process: std::process::id() })
     }
 

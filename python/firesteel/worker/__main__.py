@@ -15,10 +15,10 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from firesteel.worker import grouped, scalar, table
+from firesteel.worker import analyze, grouped, scalar, table
 from firesteel.worker.call import Call
 
-RUNNERS = scalar.RUNNERS | grouped.RUNNERS | table.RUNNERS
+RUNNERS = scalar.RUNNERS | grouped.RUNNERS | table.RUNNERS | analyze.RUNNERS
 
 
 class Engine:

@@ -1,6 +1,7 @@
 """Functions of whole groups. The engine sends each group's rows as an array of structs."""
 
 import inspect
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,7 @@ TAKE_ITERATORS = [
 
 def _groups(lists: pa.ListArray) -> Iterator[pa.RecordBatch]:
     rows, offsets = pa.RecordBatch.from_struct_array(lists.values), lists.offsets.to_pylist()
-    return (rows.slice(start, end - start) for start, end in zip(offsets, offsets[1:], strict=False))
+    return (rows.slice(start, end - start) for start, end in itertools.pairwise(offsets))
 
 
 def _row_type(call: Call, argument: int) -> Any:

@@ -14,6 +14,7 @@ from pyspark.sql.pandas import types as pandas_types
 class Kind(IntEnum):
     """The protocol's numbers for the ways of handing rows to a function. An older PySpark names only some."""
 
+    ANALYZE = -1  # The engine's own.
     SQL_BATCHED_UDF = 100
     SQL_ARROW_BATCHED_UDF = 101
     SQL_SCALAR_PANDAS_UDF = 200

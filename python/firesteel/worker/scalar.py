@@ -11,7 +11,7 @@ from pyspark.sql import types
 from firesteel.worker.call import Batches, Call, Runner, batch_of, whole
 from firesteel.worker.releases import Kind
 
-INTEGER_BITS = {types.ByteType: 8, types.ShortType: 16, types.IntegerType: 32, types.LongType: 64}
+INTEGER_BITS: dict[type, int] = {types.ByteType: 8, types.ShortType: 16, types.IntegerType: 32, types.LongType: 64}
 PYTHON_TYPES: dict[type, Any] = {
     types.BooleanType: bool,
     types.FloatType: float,

@@ -103,7 +103,7 @@ def arrow(call: Call, batches: Batches) -> Batches:
     def results() -> Iterator[Any]:
         for batch in batches:
             keys, start = [key.to_pylist() for key in batch.columns[count:]], 0
-            for key, run in itertools.groupby(range(batch.num_rows), lambda row, keys=keys: [k[row] for k in keys]):
+            for key, run in itertools.groupby([column[row] for column in keys] for row in range(batch.num_rows)):
                 columns = batch.slice(start, length := len(list(run))).columns[:count]
                 start += length
                 yield from instances.enter(key)

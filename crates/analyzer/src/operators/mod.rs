@@ -14,6 +14,7 @@ mod listings;
 mod pivot;
 mod project;
 mod python;
+mod python_analyze;
 mod recursion;
 mod reshape;
 mod set_operation;

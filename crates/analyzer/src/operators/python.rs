@@ -68,6 +68,10 @@ impl Analyzer<'_> {
             };
         }
         let call = self.term(&Term::new(Kind::Python(function.clone()), plain), &Scope::default())?;
+        if function.return_type == firesteel_plan::DataType::Null {
+            let (function, args) = self.settled_by_analyze(&call, args)?;
+            return self.python_table_function(&function, &args, names);
+        }
         let node = generate(with_partition_keys(call, keys), false, names)?;
         let output = node.output.clone();
         Ok(Resolved::leaf(input.then(Node::Generate(node)).select(&output)))

@@ -65,9 +65,7 @@ impl Analyzer<'_> {
         }
         let required = match (name, call.args.get(1)) {
             ("nth_value", _) => return Ok(written.unwrap_or(running(true))),
-            ("lag" | "lead", _) if written.is_some() => {
-                fail!(Analysis, "_LEGACY_ERROR_TEMP_1035", "{name} cannot be given a window frame.");
-            }
+
             ("lag" | "lead", offset) => {
                 let rows = offset.map_or(Ok(Some(1)), |offset| self.evaluate(offset).map(|value| value.as_i64()))?;
                 let rows = rows.unwrap_or_default() as i32;
@@ -77,7 +75,9 @@ impl Analyzer<'_> {
             _ => running(name == "cume_dist"),
         };
         if written.is_some_and(|written| written != required) {
-            fail!(Analysis, "_LEGACY_ERROR_TEMP_1036", "{name} cannot be given this window frame.");
+            let condition =
+                if let "lag" | "lead" = name { "_LEGACY_ERROR_TEMP_1035" } else { "_LEGACY_ERROR_TEMP_1036" };
+            fail!(Analysis, condition, "{name} cannot be given this window frame.");
         }
         Ok(required)
     }

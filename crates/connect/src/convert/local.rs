@@ -10,7 +10,7 @@ use firesteel_proto::{self as proto, ChunkedCachedLocalRelation, Relation};
 use firesteel_syntax::Query;
 
 use super::Converter;
-use crate::failure::{decode, invalid, required};
+use crate::failure::{contain, decode, invalid, required};
 
 impl Converter<'_> {
     pub(super) fn inline_rows(&self, relation: proto::LocalRelation) -> Result<Query> {
@@ -39,7 +39,10 @@ impl Converter<'_> {
         for stream in streams {
             let (mut decoder, mut buffer) = (StreamDecoder::new(), Buffer::from(stream.clone()));
             while !buffer.is_empty() {
-                batches.extend(decoder.decode(&mut buffer).map_err(invalid)?);
+                batches.extend(
+                    // Arrow's decoder panics on some damaged streams.
+                    contain(|| Ok(decoder.decode(&mut buffer)?)).map_err(|_| invalid("its Arrow data is damaged"))?,
+                );
             }
             arrow_schema = decoder.schema();
         }

@@ -49,8 +49,8 @@ impl Converter<'_> {
 
     fn table_function(&self, function: &CommonInlineUserDefinedTableFunction) -> Result<PythonFunction> {
         let TableFunction::PythonUdtf(python) = required(function.function.as_ref(), "function")?;
-        let columns = python.return_type.as_ref().ok_or_else(|| Error::not_built("table functions with `analyze`"))?;
-        let (name, columns) = (&function.function_name, self.data_type(columns)?);
+        let columns = python.return_type.as_ref().map_or(Ok(DataType::Null), |columns| self.data_type(columns))?;
+        let name = &function.function_name;
         Ok(python_function(name, python.eval_type, &python.command, columns, function.deterministic))
     }
 

@@ -32,7 +32,7 @@ impl DataFrame {
         let (mut aggregates, mut rows) = (vec![Term::call("count", vec![Term::literal(1)])], Vec::new());
         for name in names {
             // Spark declares this column nullable.
-            let mut cells = vec![Term::new(Kind::Case, vec![Term::literal(true), Term::literal(name)])];
+            let mut cells = vec![Term::call("nullif", vec![Term::literal(name), Term::literal("")])];
             for (term, described) in &columns {
                 let alias = format!("_{}", aggregates.len());
                 aggregates.push(statistic(name, term, &described.data_type)?.cast(DataType::STRING).alias(&*alias));

@@ -68,17 +68,19 @@ impl Setting {
             "integer" | "count" if text.parse::<i64>().is_err() => (false, "TYPE_MISMATCH", "an integer"),
             "integer" => return Ok(()),
             "count" => (text.parse::<i32>().is_ok_and(|count| count > 0), "REQUIREMENT", "a number above zero"),
-            "bytes" => (is_size(text), "TYPE_MISMATCH", "a size such as 64m"),
+            "bytes" => (parse_size(text).is_some(), "TYPE_MISMATCH", "a size such as 64m"),
             choices => (is_one_of(choices), "OUT_OF_RANGE_OF_OPTIONS", choices),
         };
         if fits { Ok(()) } else { Err(invalid_value(self.key, value, reason, wanted)) }
     }
 }
 
-fn is_size(text: &str) -> bool {
+/// The bytes in a size such as `64m` or `2GB`.
+pub fn parse_size(text: &str) -> Option<i64> {
     let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit = text[number.len()..].to_ascii_lowercase();
-    number.parse::<i64>().is_ok() && ["", "k", "m", "g", "t", "p"].contains(&unit.strip_suffix('b').unwrap_or(&unit))
+    let power = ["", "k", "m", "g", "t", "p"].iter().position(|it| *it == unit.strip_suffix('b').unwrap_or(&unit))?;
+    number.parse::<i64>().ok()?.checked_mul(1 << (10 * power))
 }
 
 fn invalid_value(key: &str, value: &str, reason: &str, wanted: &str) -> Error {
