@@ -41,7 +41,7 @@ def print_times(names: list[str], results: Results, notes: dict[str, str]) -> No
     _line("seconds", list(results))
     for name in names:
         times = [result["seconds"].get(name) for result in results.values()]
-        _line(name, ["failed" if time is None else f"{time:.4f}" for time in times], notes.get(name, ""))
+        _line(name, ["-" if time is None else f"{time:.4f}" for time in times], notes.get(name, ""))
 
 
 def print_totals(results: Results) -> None:

@@ -22,7 +22,12 @@ from pyspark.sql.connect.session import SparkSession
 
 import firesteel
 
-SETTINGS = {"spark.sql.session.timeZone": "America/Los_Angeles", "spark.sql.timeType.enabled": "true"}
+SETTINGS = {
+    "spark.sql.session.timeZone": "America/Los_Angeles",
+    "spark.sql.timeType.enabled": "true",
+    # Firesteel never writes INT96, which other readers show without a zone.
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+}
 
 # An ordinary value and two awkward ones of each type. A fourth row is NULL throughout.
 COLUMNS = {
@@ -56,7 +61,7 @@ COLUMNS = {
 @dataclass
 class Format:
     name: str
-    # The columns that Spark cannot store in it.
+    # The columns that Spark cannot store in it, or cannot read back.
     lacks: set[str] = field(default_factory=set)
     options: dict[str, str] = field(default_factory=dict)
     other_readers: tuple[str, ...] = ()
@@ -64,11 +69,11 @@ class Format:
 
 FORMATS = [
     Format("parquet", other_readers=("pyarrow", "duckdb")),
-    Format("orc", {"variant"}, other_readers=("pyarrow",)),
+    Format("orc", {"variant", "collated"}, other_readers=("pyarrow",)),
     Format("avro", {"variant", "months", "seconds"}),
     Format("json", other_readers=("duckdb",)),
     Format("csv", {"array", "map", "struct", "nested", "variant"}, {"header": "true"}, ("pyarrow", "duckdb")),
-    Format("xml", options={"rowTag": "row"}),
+    Format("xml", {"months", "seconds", "nested"}, {"rowTag": "row"}),
     Format("text", set(COLUMNS) - {"string"}),
 ]
 

@@ -30,6 +30,7 @@ pub struct Scalars {
     /// Whether text that does not fit its pattern is read as a cast reads it.
     falls_back: bool,
     prefers_local: bool,
+    infers_times: bool,
 }
 
 impl Scalars {
@@ -69,6 +70,7 @@ impl Scalars {
             local_timestamp: local_timestamp?,
             time: time?,
             falls_back: options.flag("enableDateTimeParsingFallback", is_legacy)?,
+            infers_times: settings.flag("spark.sql.timeType.enabled", false),
             prefers_local: settings.timestamp_type() == DataType::TimestampNtz,
         })
     }
@@ -152,6 +154,13 @@ impl Scalars {
     /// Stricter than parsing: without a pattern, only `yyyy-MM-dd` counts.
     pub fn looks_like_date(&self, text: &str) -> bool {
         self.date.as_ref().map_or_else(|| iso_date(text), |format| format.parse_date(text).ok().flatten()).is_some()
+    }
+
+    /// TIME, if that type is enabled and `text` is a time of day.
+    pub fn time_type(&self, text: &str) -> Option<DataType> {
+        let parse =
+            || self.time.as_ref().map_or_else(|| text::parse_time(text), |time| time.parse_time(text).ok().flatten());
+        self.infers_times.then(parse).flatten().map(|_| DataType::Time(6))
     }
 
     /// The kind of timestamp that `text` is, if it is one.

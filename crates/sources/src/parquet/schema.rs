@@ -6,8 +6,8 @@ use arrow::datatypes::{DataType as Arrow, Field as ArrowField, FieldRef, Schema,
 use firesteel_plan::interchange::import_type;
 use firesteel_plan::{DataType, Field, Result, Settings, deep, error};
 use parquet::arrow::parquet_to_arrow_schema;
-use parquet::basic::{ConvertedType, Type as Physical};
-use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, SchemaDescriptor};
+use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, SchemaDescriptor, TypePtr};
 
 use super::footer::Footer;
 use crate::adapt::INT96_ZONE;
@@ -50,7 +50,14 @@ pub fn fields(footer: &Footer, settings: &Settings) -> Result<Vec<Field>> {
     if let Some(Ok(DataType::Struct(fields))) = footer.property(SPARK_SCHEMA).map(DataType::parse_json) {
         return Ok(fields.to_vec());
     }
-    footer.schema.fields().iter().map(|field| spark_field(field, settings)).collect()
+    let stored = footer.metadata.file_metadata().schema().get_fields();
+    let column = |(field, stored): (&FieldRef, &TypePtr)| match stored.get_basic_info().logical_type_ref() {
+        Some(LogicalType::Variant(_)) if stored.is_group() && stored.get_fields().len() == 2 => {
+            Ok(Field::new(field.name().as_str(), DataType::Variant, true))
+        }
+        _ => spark_field(field, settings),
+    };
+    footer.schema.fields().iter().zip(stored).map(column).collect()
 }
 
 fn spark_field(field: &ArrowField, settings: &Settings) -> Result<Field> {

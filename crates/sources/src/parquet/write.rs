@@ -13,11 +13,12 @@ use firesteel_plan::interchange::{export, export_type, reachable_items};
 use firesteel_plan::sources::{OptionValues, Options};
 use firesteel_plan::types::Layout;
 use firesteel_plan::{Batch, DataType, Error, Field, Result, Settings, deep};
-use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{BrotliLevel, Compression, GzipLevel, ZstdLevel};
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
+use parquet::basic::{BrotliLevel, Compression, GzipLevel, LogicalType, ZstdLevel};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
+use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::schema::SPARK_SCHEMA;
 use crate::errors::{damaged, unknown_codec};
@@ -58,7 +59,9 @@ pub fn encoder(fields: &[Field], options: &Options, settings: &Settings) -> Resu
         properties = properties.set_data_page_row_count_limit(rows.max(1)).set_write_batch_size(rows.clamp(1, 1024));
     }
     let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
-    let options = options.with_schema_root("spark_schema".to_owned());
+    let converted = ArrowSchemaConverter::new().schema_root("spark_schema").convert(&schema).map_err(damaged)?;
+    let root = with_variants_marked(&converted.root_schema_ptr(), &DataType::structure(fields.to_vec()))?;
+    let options = options.with_parquet_schema(SchemaDescriptor::new(root));
     let start = move |file| {
         let writer = ArrowWriter::try_new_with_options(file, schema.clone(), options.clone()).map_err(damaged)?;
         Ok(Box::new(Writer { writer, schema: schema.clone() }) as Box<dyn FileWriter>)
@@ -101,6 +104,26 @@ fn stored_field(field: &Field, unit: TimeUnit) -> ArrowField {
     };
     let nullable = field.nullable || data_type == Arrow::Null;
     ArrowField::new(&*field.name, data_type, nullable)
+}
+
+/// Other engines know a variant from a struct only by the logical type of its group.
+fn with_variants_marked(group: &TypePtr, data_type: &DataType) -> Result<TypePtr> {
+    if !data_type.any(&|part| *part == DataType::Variant) {
+        return Ok(group.clone());
+    }
+    let info = group.get_basic_info();
+    let (parts, logical) = match data_type {
+        DataType::Variant => (data_type.child_types(), Some(LogicalType::variant(Some(1)))),
+        DataType::Array(element, _) => {
+            (vec![DataType::structure([Field::new("element", (**element).clone(), true)])], Some(LogicalType::List))
+        }
+        _ => (data_type.child_types(), info.logical_type_ref().cloned()),
+    };
+    let fields = group.get_fields().iter().zip(&parts).map(|(field, part)| deep(|| with_variants_marked(field, part)));
+    let marked =
+        Type::group_type_builder(group.name()).with_logical_type(logical).with_fields(fields.collect::<Result<_>>()?);
+    let marked = if info.has_repetition() { marked.with_repetition(info.repetition()) } else { marked };
+    marked.build().map(Arc::new).map_err(damaged)
 }
 
 fn stored_array(array: &ArrayRef, target: &Arrow) -> Result<ArrayRef> {

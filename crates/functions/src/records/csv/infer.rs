@@ -82,7 +82,7 @@ fn type_of(text: &str, known: &DataType, options: &CsvOptions) -> DataType {
         &|| decimal_type(text).filter(|decimal| matches!(decimal, DataType::Decimal(_, 0))),
         &|| parse_real::<f64>(text).or_else(|| options.special_real(text)).map(|_| DataType::Double),
         &|| (options.prefers_date && options.scalars.looks_like_date(text)).then_some(DataType::Date),
-        &|| options.scalars.timestamp_type(text),
+        &|| options.scalars.time_type(text).or_else(|| options.scalars.timestamp_type(text)),
         &|| parse_boolean(text).map(|_| DataType::Boolean),
     ];
     let first = match known {

@@ -87,12 +87,14 @@ fn fields(element: Member) -> Inferred {
 fn atom_type(member: Member) -> DataType {
     let Some(text) = member.text().filter(|text| !text.is_empty()) else { return DataType::Null };
     let options = member.options;
-    let attempts: [&dyn Fn() -> Option<DataType>; 6] = [
-        &|| text.parse::<i64>().ok().map(|_| DataType::Long),
+    let attempts: [&dyn Fn() -> Option<DataType>; 7] = [
+        // Spark drops the sign first, so the least BIGINT is a DOUBLE.
+        &|| text.strip_prefix('-').unwrap_or(&text).parse::<i64>().ok().map(|_| DataType::Long),
         &|| options.prefers_decimal.then(|| decimal_type(&text)).flatten(),
-        &|| parse_real::<f64>(&text).filter(|_| !text.ends_with(['d', 'D', 'f', 'F'])).map(|_| DataType::Double),
+        &|| parse_real::<f64>(&text).filter(|_| !text.ends_with(char::is_alphabetic)).map(|_| DataType::Double),
         &|| parse_boolean(&text).map(|_| DataType::Boolean),
         &|| (options.prefers_date && options.scalars.looks_like_date(&text)).then_some(DataType::Date),
+        &|| options.scalars.time_type(&text),
         &|| options.scalars.timestamp_type(&text),
     ];
     attempts.iter().filter(|_| options.infers_types).find_map(|attempt| attempt()).unwrap_or(DataType::STRING)
