@@ -185,12 +185,31 @@ impl Names {
         let shown = candidates.iter().map(|parts| quote_parts(&parts[parts.len().saturating_sub(kept)..]));
         let written = name.join(".");
         let proposal = shown.sorted_by_cached_key(|shown| strsim::levenshtein(shown, &written)).take(5).join(", ");
+        let hint = header_hint(&self.visible.iter().map(|it| &*it.column.name).collect_vec(), &written);
         error!(
             Analysis,
             "UNRESOLVED_COLUMN.WITH_SUGGESTION",
-            "There is no column, variable or parameter named {objectName}. The nearest names are [{proposal}].",
+            "There is no column, variable or parameter named {objectName}. The nearest names are [{proposal}].{hint}",
             objectName = object,
             proposal = proposal
         )
+    }
+}
+
+/// Advice for when the columns look like the header of a CSV file that was read with the wrong options.
+fn header_hint(columns: &[&str], wanted: &str) -> String {
+    let is_joined = |separator: &char| {
+        let mut names =
+            columns.iter().filter(|column| column.contains(*separator)).flat_map(|column| column.split(*separator));
+        names.any(|name| name.trim_matches(['"', ' ']).eq_ignore_ascii_case(wanted))
+    };
+    match ([';', '\t', '|', ','].into_iter().find(is_joined), columns) {
+        (Some(separator), _) => format!(" If this is a CSV file, read it with the option sep={separator:?}."),
+        (_, ["_c0", ..]) => " If this is a CSV file with a header, read it with the option header=true.".to_owned(),
+        (_, [title, rest @ ..]) if rest.first().map_or(title.contains(' '), |second| *second == "_c1") => {
+            let first = title.chars().next().unwrap_or('#');
+            format!(" If this is a CSV file with a title, the option comment={first:?} skips lines that start so.")
+        }
+        _ => String::new(),
     }
 }

@@ -27,6 +27,7 @@ mod spatial;
 mod strings;
 mod windows;
 
+pub use formats::variant::unshred;
 pub use library::Builtins;
 
 /// How error messages name the setting.

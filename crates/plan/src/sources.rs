@@ -136,6 +136,23 @@ pub struct DataFile {
     pub size: u64,
     pub modified_nanos: i128,
     pub partition_values: Vec<Value>,
+    /// For a file in an object store, whose `path` is a URL.
+    pub remote: Option<Arc<dyn RemoteFile>>,
+}
+
+impl DataFile {
+    /// `local_prefix` is put before the path of a file on this machine.
+    pub fn url(&self, local_prefix: &str) -> String {
+        format!("{}{}", if self.remote.is_some() { "" } else { local_prefix }, self.path)
+    }
+}
+
+/// An object as it was when it was listed, with the credentials to read it.
+pub trait RemoteFile: std::fmt::Debug + Send + Sync {
+    /// Changes whenever the content does.
+    fn version(&self) -> Option<&str>;
+
+    fn read(&self, range: std::ops::Range<u64>) -> std::io::Result<Vec<u8>>;
 }
 
 #[derive(Clone, Debug, Default)]

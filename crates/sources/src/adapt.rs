@@ -8,8 +8,9 @@ use arrow::array::{
 };
 use arrow::compute::cast;
 use arrow::datatypes::{DataType as Arrow, Date32Type, Decimal64Type, Decimal128Type, Int32Type, Int64Type, TimeUnit};
+use firesteel_functions::unshred;
 use firesteel_plan::batch::{list_array, struct_array};
-use firesteel_plan::interchange::import;
+use firesteel_plan::interchange::{import, import_type};
 use firesteel_plan::{Batch, DataType, Error, Field, Result, Settings, TimeZone, deep, error, fail, text};
 
 use crate::errors::{damaged, guarded};
@@ -17,6 +18,7 @@ use crate::rebase::Rebase;
 use crate::scan::Batches;
 use crate::schema::missing_value;
 
+const NANOS_PER_DAY: i64 = 86_400_000_000_000;
 /// Marks timestamps that were stored as INT96, which have a calendar setting of their own.
 pub const INT96_ZONE: &str = "+00";
 
@@ -85,7 +87,8 @@ impl Adapter {
             }
             (Arrow::Struct(fields), DataType::Variant) => {
                 if fields.find("typed_value").is_some() {
-                    return Err(Error::not_built("reading shredded VARIANT columns"));
+                    let stored = import_type(array.data_type())?;
+                    return unshred(&child(array, &stored)?, &stored);
                 }
                 let parts =
                     ["value", "metadata"].map(|name| self.member(array.as_struct(), name, &DataType::Binary, column));
@@ -154,7 +157,13 @@ impl Adapter {
                     None => Arc::new(micros),
                 }
             }
-            (Arrow::Time32(_) | Arrow::Time64(_), T::Time(_)) => import(array, target)?,
+            (Arrow::Time32(unit) | Arrow::Time64(unit), T::Time(_)) => {
+                let factor = [1_000_000_000, 1_000_000, 1000, 1][*unit as usize];
+                let nanos = |time: i64| {
+                    time.checked_mul(factor).filter(|nanos| (0..NANOS_PER_DAY).contains(nanos)).ok_or_else(out_of_range)
+                };
+                Arc::new(cast(array, &Arrow::Int64)?.as_primitive::<Int64Type>().try_unary::<_, Int64Type, _>(nanos)?)
+            }
             (Arrow::Utf8View | Arrow::Utf8, _) if target.is_string() => import(array, target)?,
             (_, _) if is_bytes && target.is_string() => Arc::new(as_text(import(array, &T::Binary)?.as_binary_view())),
             (_, T::Binary) if is_bytes => import(array, target)?,
@@ -201,7 +210,7 @@ pub fn as_text(bytes: &BinaryViewArray) -> StringViewArray {
 }
 
 fn out_of_range() -> Error {
-    damaged("A timestamp in it is out of range.")
+    damaged("A time in it is out of range.")
 }
 
 fn mismatch(column: &str, stored: &Arrow, target: &DataType) -> Error {

@@ -14,8 +14,9 @@ use firesteel_plan::sources::{DataFile, FileRelation, OptionValues, Options, Spl
 use firesteel_plan::{Batch, DataType, Error, Field, Result, Settings};
 
 use crate::adapt::Adapter;
-use crate::errors::{damaged, guarded, io_failure, unknown_codec};
+use crate::errors::{damaged, guarded, unknown_codec};
 use crate::format::{Encoder, FileWriter, Format};
+use crate::handle::Handle;
 use crate::rebase::Rebase;
 use crate::scan::{BatchReader, Reader};
 use crate::schema::stored_schema;
@@ -31,8 +32,8 @@ const UNBUILT_OPTIONS: [&str; 6] = [
 
 pub struct Avro;
 
-fn open(file: &DataFile, builder: ReaderBuilder) -> Result<AvroReader<BufReader<File>>> {
-    let handle = BufReader::with_capacity(256 << 10, File::open(&file.path).map_err(io_failure)?);
+fn open(file: &DataFile, builder: ReaderBuilder) -> Result<AvroReader<BufReader<Handle>>> {
+    let handle = BufReader::with_capacity(256 << 10, Handle::open(file)?);
     guarded(|| builder.build(handle))
 }
 

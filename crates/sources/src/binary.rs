@@ -7,6 +7,7 @@ use firesteel_plan::{Batch, DataType, Field, Result, Settings, Value, fail};
 
 use crate::errors::{damaged, io_failure};
 use crate::format::{Encoder, Format};
+use crate::handle::Handle;
 use crate::scan::{BatchReader, Batches, Reader};
 
 pub struct BinaryFile;
@@ -52,8 +53,8 @@ impl Format for BinaryFile {
                     DataType::Binary if file.size > longest => {
                         return Err(damaged("It is longer than spark.sql.sources.binaryFile.maxLength."));
                     }
-                    DataType::Binary => std::fs::read(&file.path).map_err(io_failure)?.into(),
-                    _ => format!("file:{}", file.path).into(),
+                    DataType::Binary => Handle::open(file)?.bytes_at(0, file.size).map_err(io_failure)?.into(),
+                    _ => file.url("file:").into(),
                 };
                 Ok(value.to_array(&field.data_type))
             };

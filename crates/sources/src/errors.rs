@@ -18,7 +18,7 @@ pub fn damaged(reason: impl Display) -> Error {
 
 pub fn io_failure(error: io::Error) -> Error {
     match error.kind() {
-        io::ErrorKind::NotFound => error!(Spark, MISSING, "It was removed after the query had listed it."),
+        io::ErrorKind::NotFound => error!(Spark, MISSING, "It was removed or replaced after the query had listed it."),
         _ => damaged(error),
     }
 }
@@ -31,7 +31,8 @@ pub fn in_file(error: Error, path: &str) -> Error {
     let is_specific = error.condition.starts_with("FAILED_READ_FILE.");
     let condition = if is_specific { &error.condition } else { "FAILED_READ_FILE.NO_HINT" };
     let reason = &error.message;
-    let mut wrapped = error!(Spark, condition, "Could not read {path}. {reason}", path = format!("file://{path}"));
+    let url = if path.starts_with('/') { format!("file://{path}") } else { path.to_owned() };
+    let mut wrapped = error!(Spark, condition, "Could not read {path}. {reason}", path = url);
     if is_specific {
         wrapped.parameters.extend(error.parameters.iter().cloned());
     }

@@ -5,8 +5,10 @@
 mod adapt;
 mod avro;
 mod binary;
+mod cloud;
 mod errors;
 mod format;
+mod handle;
 mod listing;
 mod orc;
 mod parquet;

@@ -3,22 +3,33 @@
 use std::sync::Arc;
 
 use firesteel_plan::sources::{ColumnStatistics, DataFile, FileRelation, OptionValues, ReadRequest, Split, Statistics};
-use firesteel_plan::{Field, Result, Settings, Value, error, fail};
+use firesteel_plan::{DataType, Field, Result, Settings, Value, error, fail};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::errors::Tolerance;
 use crate::format::{self, total_bytes};
-use crate::listing::{Listing, local_path};
+use crate::listing::{Listing, absolute};
 use crate::schema::{check_distinct_names, position_of};
 
 pub fn resolve(request: ReadRequest, settings: &Settings) -> Result<FileRelation> {
     let ReadRequest { format, paths, options, schema, table } = request;
     let format = format::find(&format)?;
     let is_table = table.is_some();
-    let absolute = |path: &String| Ok(local_path(path)?.to_string_lossy().into_owned());
-    let paths = paths.iter().map(absolute).collect::<Result<Vec<_>>>()?;
+    let paths = paths.iter().map(|path| absolute(path)).collect::<Result<Vec<_>>>()?;
     let declared = schema.as_deref().unwrap_or_default();
+    let has_length = |part: &DataType| matches!(part, DataType::Char(..) | DataType::Varchar(..));
+    let allows_length = ["spark.sql.legacy.charVarcharAsString", "spark.sql.preserveCharVarcharTypeInfo"];
+    if !is_table
+        && declared.iter().any(|field| field.data_type.any(&has_length))
+        && !allows_length.iter().any(|key| settings.flag(key, false))
+    {
+        fail!(
+            Analysis,
+            "UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING",
+            "A reader's schema cannot have CHAR or VARCHAR. Use STRING."
+        );
+    }
     let (mut data, partitions) = match (&schema, &table) {
         (Some(schema), Some((_, names))) => {
             if !names.is_empty() && options.flag("recursiveFileLookup", false)? {

@@ -47,7 +47,7 @@ impl Scalars {
         let local = |pattern| DatetimeFormat::without_policy(pattern, false);
         let formats = [
             options.text("dateFormat").map(zoned),
-            options.text("timestampFormat").or(Some("yyyy-MM-dd'T'HH:mm:ss.SSSXXX")).map(zoned),
+            options.text("timestampFormat").or(Some("yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX")).map(zoned),
             options.text("timestampNTZFormat").or(Some("yyyy-MM-dd'T'HH:mm:ss.SSS")).map(local),
             options.text("timeFormat").map(local),
         ];

@@ -101,8 +101,13 @@ impl Sources for Tables {
 
     fn splits(&self, relation: &FileRelation, _: &Settings) -> Result<Vec<Split>> {
         let rows = table(&relation.paths[0]).unwrap().2 as u64;
-        let file =
-            DataFile { path: relation.paths[0].clone(), size: rows * 8, modified_nanos: 0, partition_values: vec![] };
+        let file = DataFile {
+            remote: None,
+            path: relation.paths[0].clone(),
+            size: rows * 8,
+            modified_nanos: 0,
+            partition_values: vec![],
+        };
         let file = Arc::new(file);
         Ok((0..4).map(|at| Split { file: file.clone(), range: at * rows * 2..(at + 1) * rows * 2 }).collect())
     }

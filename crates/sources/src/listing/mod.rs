@@ -2,6 +2,7 @@
 
 mod partitions;
 mod path;
+mod remote;
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -13,11 +14,12 @@ use firesteel_plan::{DataType, Error, Field, Result, Settings, TimeZone, error, 
 use globset::GlobMatcher;
 use itertools::Itertools;
 
+use crate::cloud::Location;
 use crate::schema::position_of;
 use crate::write::{JOURNAL, lock_for_reading};
 use firesteel_plan::partition::Partition;
 pub use partitions::parse_value;
-pub use path::local_path;
+pub use path::{absolute, local_path};
 
 /// The files under some paths, at one moment.
 pub struct Listing {
@@ -36,22 +38,18 @@ impl Listing {
     pub fn new(paths: &[String], options: &Options, settings: &Settings, is_table: bool) -> Result<Self> {
         let mut walk = Walk::new(options, settings)?;
         let mut bases = Vec::new();
-        for pattern in paths.iter().map(Path::new) {
-            let roots = if is_table {
-                Vec::from_iter(pattern.exists().then(|| pattern.into()))
-            } else {
-                path::expand(pattern)?
+        for pattern in paths {
+            let roots = match Location::parse(pattern)? {
+                Some(location) => walk.remote(&location, &*location.connect(options, settings)?, is_table)?,
+                None => walk.local(Path::new(pattern), is_table)?,
             };
             if roots.is_empty() && !is_table {
-                let url = format!("file:{}", pattern.display());
-                fail!(Analysis, "PATH_NOT_FOUND", "Nothing exists at {path}.", path = url);
+                fail!(Analysis, "PATH_NOT_FOUND", "Nothing exists at {path}.", path = url(pattern));
             }
-            for root in roots {
-                bases.push(walk.root(&root).map_err(|reason| unlistable(&root, reason))?);
-            }
+            bases.extend(roots);
         }
         if let Some(base) = options.text("basePath") {
-            let path = local_path(base)?;
+            let path = PathBuf::from(absolute(base)?);
             if !bases.iter().all(|root| root.starts_with(&path)) {
                 return Err(invalid_option("basePath", base, "a folder that contains every path"));
             }
@@ -140,6 +138,11 @@ pub fn time_zone(options: &Options, settings: &Settings) -> Result<TimeZone> {
     options.text("timeZone").map_or_else(|| Ok(settings.time_zone().clone()), TimeZone::parse)
 }
 
+/// An absolute path as messages show it.
+pub fn url(path: &str) -> String {
+    if path.starts_with('/') { format!("file:{path}") } else { path.to_owned() }
+}
+
 fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name.ends_with("._COPYING_")
 }
@@ -173,6 +176,13 @@ impl Walk {
             modified: (instant("modifiedAfter", i128::MIN)?, instant("modifiedBefore", i128::MAX)?),
             folders: Vec::new(),
         })
+    }
+
+    /// Adds what a path or a pattern names, and returns the folders below which partitions start.
+    fn local(&mut self, pattern: &Path, is_literal: bool) -> Result<Vec<PathBuf>> {
+        let roots =
+            if is_literal { Vec::from_iter(pattern.exists().then(|| pattern.into())) } else { path::expand(pattern)? };
+        roots.iter().map(|root| self.root(root).map_err(|reason| unlistable(root, reason))).collect()
     }
 
     /// Adds a file or a tree, and returns the folder below which partitions start.
@@ -220,11 +230,15 @@ impl Walk {
 
     fn file(&self, path: &Path, metadata: &Metadata) -> Option<DataFile> {
         let modified_nanos = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
-        let is_wanted = metadata.is_file()
-            && (self.modified.0 + 1..self.modified.1).contains(&(modified_nanos / 1000))
-            && self.name_filter.as_ref().is_none_or(|filter| filter.is_match(path.file_name().unwrap_or_default()));
         let path = path.to_string_lossy().into_owned();
-        is_wanted.then(|| DataFile { path, size: metadata.len(), modified_nanos, partition_values: Vec::new() })
+        let file = DataFile { path, size: metadata.len(), modified_nanos, partition_values: Vec::new(), remote: None };
+        (metadata.is_file() && self.wants(&file)).then_some(file)
+    }
+
+    fn wants(&self, file: &DataFile) -> bool {
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        (self.modified.0 + 1..self.modified.1).contains(&(file.modified_nanos / 1000))
+            && self.name_filter.as_ref().is_none_or(|filter| filter.is_match(name))
     }
 
     fn add(&mut self, path: &Path, files: Vec<DataFile>, is_direct: bool) {

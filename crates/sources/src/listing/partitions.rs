@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firesteel_functions::Builtins;
+use firesteel_functions::decimal::DecimalText;
 use firesteel_plan::expr::CastMode;
 use firesteel_plan::library::{Evaluator, Task};
 use firesteel_plan::partition::{Partition, parse_folder};
@@ -44,8 +45,8 @@ fn type_of(value: &str, settings: &Settings) -> DataType {
         DataType::Int
     } else if value.parse::<i64>().is_ok() {
         DataType::Long
-    } else if value.parse::<i128>().is_ok() && digits.trim_start_matches('0').len() <= 38 {
-        DataType::Decimal(digits.trim_start_matches('0').len() as u8, 0)
+    } else if let Some(digits) = whole_digits(value) {
+        DataType::Decimal(digits, 0)
     } else if matches!(digits, "NaN" | "Infinity")
         || (value.parse::<f64>().is_ok() && !digits.starts_with(char::is_alphabetic))
     {
@@ -54,9 +55,25 @@ fn type_of(value: &str, settings: &Settings) -> DataType {
         DataType::Date
     } else if is_timestamp && text::parse_local_timestamp(value).is_some() {
         settings.timestamp_type()
+    } else if value.get(..8).is_some_and(|_| value.as_bytes()[2] == b':' && value.as_bytes()[5] == b':')
+        && text::parse_time(value).is_some()
+    {
+        DataType::Time(6)
     } else {
         DataType::STRING
     }
+}
+
+/// How many digits a number has, if it is written with none after the point and a decimal can hold it.
+fn whole_digits(value: &str) -> Option<u8> {
+    let is_whole =
+        value.split_once('.').is_none_or(|(_, fraction)| fraction.is_empty()) && !value.to_lowercase().contains("e-");
+    DecimalText::parse(value)?
+        .whole_digits()
+        .max(1)
+        .try_into()
+        .ok()
+        .filter(|digits| is_whole && *digits <= DataType::MAX_PRECISION)
 }
 
 fn widen(a: DataType, b: DataType) -> DataType {

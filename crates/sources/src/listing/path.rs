@@ -3,7 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use firesteel_plan::{Error, Result, error, fail};
-use globset::{Glob, GlobMatcher};
+use globset::{GlobBuilder, GlobMatcher};
+
+use crate::cloud::Location;
+
+/// An object store's URL, or else an absolute path.
+pub fn absolute(location: &str) -> Result<String> {
+    Ok(match Location::parse(location)? {
+        Some(remote) => remote.url(remote.key),
+        None => local_path(location)?.to_string_lossy().into_owned(),
+    })
+}
 
 /// The absolute path that a path or `file:` URL names.
 pub fn local_path(location: &str) -> Result<PathBuf> {
@@ -22,7 +32,10 @@ pub fn local_path(location: &str) -> Result<PathBuf> {
 }
 
 pub fn matcher(pattern: &str) -> Result<GlobMatcher> {
-    let glob = Glob::new(pattern).map_err(|reason| error!(IllegalArgument, "", "Bad glob pattern: {reason}."))?;
+    let glob = GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .build()
+        .map_err(|reason| error!(IllegalArgument, "", "Bad glob pattern: {reason}."))?;
     Ok(glob.compile_matcher())
 }
 

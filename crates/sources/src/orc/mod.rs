@@ -5,7 +5,6 @@ mod schema;
 mod streams;
 mod write;
 
-use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,8 +17,9 @@ use orc_rust::proto::CalendarKind;
 use orc_rust::schema::TimestampPrecision;
 
 use crate::adapt::Adapter;
-use crate::errors::{guarded, io_failure};
+use crate::errors::guarded;
 use crate::format::{Encoder, Format, total_bytes};
+use crate::handle::Handle;
 use crate::rebase::Rebase;
 use crate::scan::{BatchReader, Batches, Reader};
 use crate::schema::stored_schema;
@@ -75,7 +75,7 @@ fn read(split: &Split, relation: &FileRelation, positions: &[usize], batch_rows:
         wall_clock_zone: Some(TimeZone::system()),
         ..Adapter::default()
     };
-    let file = File::open(&split.file.path).map_err(io_failure)?;
+    let file = Handle::open(&split.file)?;
     let builder = guarded(|| ArrowReaderBuilder::try_new(file))?;
     let root = builder.file_metadata().root_data_type();
     // Old versions of Hive did not store the names of columns.

@@ -1,8 +1,6 @@
 //! ORC's list of types, to and from Spark's.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
 
 use firesteel_plan::sources::DataFile;
 use firesteel_plan::{DataType, Error, Field, Result, deep, error};
@@ -12,21 +10,21 @@ use orc_rust::proto::r#type::Kind;
 use orc_rust::proto::{Footer, PostScript, StringPair, Type};
 use orc_rust::reader::metadata::read_metadata;
 
-use crate::errors::{damaged, guarded, io_failure};
+use crate::errors::{damaged, guarded};
+use crate::handle::Handle;
 
 /// The attribute in which Spark names a type that ORC stores as an integer.
 const SPARK_TYPE: &str = "spark.sql.catalyst.type";
 
 /// The crate's own metadata leaves out the attributes of types and the calendar.
 pub fn footer(file: &DataFile) -> Result<Footer> {
-    let mut handle = File::open(&file.path).map_err(io_failure)?;
+    let mut handle = Handle::open(file)?;
     let read = || -> io::Result<Footer> {
         let compression = read_metadata(&mut handle).map_err(io::Error::other)?.compression();
         let mut end = file.size;
         let mut previous = |length: u64| {
             end = end.checked_sub(length).ok_or(io::ErrorKind::UnexpectedEof)?;
-            let mut bytes = vec![0; length as usize];
-            handle.read_exact_at(&mut bytes, end).map(|()| bytes)
+            handle.bytes_at(end, length)
         };
         let script_length = previous(1)?[0];
         let script = PostScript::decode(&previous(script_length.into())?[..])?;

@@ -1,6 +1,5 @@
 //! Parsed footers, kept for as long as their files stay the same.
 
-use std::fs::File;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -9,12 +8,14 @@ use firesteel_plan::sources::{DataFile, FileRelation};
 use firesteel_plan::{Result, error};
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::{
-    ColumnChunkMetaData, PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+    ColumnChunkMetaData, FooterTail, PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
 };
 
 use crate::adapt::Adapter;
 use crate::errors::{guarded, io_failure};
+use crate::handle::Handle;
 use crate::rebase::Rebase;
 
 const MOST_KEPT_BYTES: usize = 128 << 20;
@@ -27,6 +28,9 @@ struct Kept {
     bytes: usize,
 }
 
+/// A file's size, its time and its object store's tag.
+type Version = (u64, i128, Option<String>);
+
 pub struct Footer {
     pub metadata: Arc<ParquetMetaData>,
     /// The arrays that decoding gives, one field for each top-level column.
@@ -36,17 +40,19 @@ pub struct Footer {
     /// For each leaf, the estimate of its distinct values.
     pub distinct: Vec<OnceLock<Option<f64>>>,
     with_page_index: OnceLock<Option<ParquetMetaData>>,
-    version: (u64, i128),
+    version: Version,
 }
 
 impl Footer {
     pub fn of(file: &DataFile) -> Result<Arc<Self>> {
-        let version = (file.size, file.modified_nanos);
+        let tag = file.remote.as_ref().and_then(|remote| remote.version()).map(str::to_owned);
+        let version = (file.size, file.modified_nanos, tag);
         if let Some(footer) = KEPT.lock().by_path.get(&file.path).filter(|footer| footer.version == version) {
             return Ok(footer.clone());
         }
-        let handle = File::open(&file.path).map_err(io_failure)?;
-        let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&handle)).map_err(|error| {
+        let handle = Handle::open(file)?;
+        let tail = handle.bytes_at(file.size.saturating_sub(8), file.size.min(8)).map_err(io_failure)?;
+        let metadata = guarded(|| parse(&handle, &tail)).map_err(|error| {
             let reason = &error.message;
             error!(Spark, "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "It is not Parquet, or is cut short: {reason}")
         })?;
@@ -60,7 +66,7 @@ impl Footer {
         Ok(footer)
     }
 
-    fn new(metadata: ParquetMetaData, version: (u64, i128)) -> Result<Self> {
+    fn new(metadata: ParquetMetaData, version: Version) -> Result<Self> {
         let leaves = metadata.file_metadata().schema_descr();
         let schema = super::schema::decoded_schema(leaves)?;
         let mut flat_leaves = vec![None; schema.fields().len()];
@@ -87,7 +93,7 @@ impl Footer {
     }
 
     /// The same metadata with the statistics and places of pages, if the file has them.
-    pub fn page_index(&self, file: &File) -> Option<&ParquetMetaData> {
+    pub fn page_index(&self, file: &Handle) -> Option<&ParquetMetaData> {
         let read = || {
             let reader = ParquetMetaDataReader::new_with_metadata(ParquetMetaData::clone(&self.metadata));
             let mut reader = reader.with_page_index_policy(PageIndexPolicy::Optional);
@@ -114,6 +120,20 @@ impl Footer {
     pub fn find(&self, name: &str, adapter: &Adapter) -> Result<Option<usize>> {
         adapter.find(self.schema.fields().iter().map(|field| field.name().as_str()), name)
     }
+}
+
+/// `tail` is the last eight bytes of the file.
+fn parse(file: &Handle, tail: &[u8]) -> parquet::errors::Result<ParquetMetaData> {
+    let tail = FooterTail::try_from(tail)?;
+    if tail.is_encrypted_footer() {
+        return Err(ParquetError::NYI("encrypted files".to_owned()));
+    }
+    let length = tail.metadata_length() as u64;
+    let mut bytes = file.bytes_at(file.size.checked_sub(8 + length).unwrap_or(file.size), length)?;
+    ParquetMetaDataReader::decode_metadata(&bytes).or_else(|error| {
+        super::flat::hide_foreign_fields(&mut bytes).ok_or(error)?;
+        ParquetMetaDataReader::decode_metadata(&bytes)
+    })
 }
 
 pub fn chunk_range(chunk: &ColumnChunkMetaData) -> Range<u64> {

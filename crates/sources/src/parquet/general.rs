@@ -1,16 +1,11 @@
 //! Nested columns and rare encodings, read by the `parquet` crate.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef};
 use arrow::compute::concat;
 use arrow::datatypes::{DataType as Arrow, FieldRef};
-use bytes::Bytes;
 use firesteel_plan::text::equals_ignoring_case;
 use firesteel_plan::{DataType, Result, deep};
 use itertools::Itertools;
@@ -18,12 +13,11 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
-use parquet::errors::ParquetError;
-use parquet::file::reader::{ChunkReader, Length};
 
 use super::footer::Footer;
 use super::reader::Wanted;
 use crate::errors::{damaged, guarded};
+use crate::handle::Handle;
 
 const BATCH_ROWS: usize = 8192;
 
@@ -42,7 +36,7 @@ impl GeneralColumn {
     }
 
     pub fn new(
-        file: Arc<File>,
+        file: Handle,
         metadata: &ArrowReaderMetadata,
         (group, root): (usize, usize),
         first_row: usize,
@@ -54,7 +48,7 @@ impl GeneralColumn {
         let leaves = (0..schema.num_columns()).filter(|leaf| schema.get_column_root_idx(*leaf) == root);
         let leaves = leaves.zip(is_needed).filter_map(|(leaf, is_needed)| is_needed.then_some(leaf));
         let projection = ProjectionMask::leaves(schema, leaves);
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(Positioned { file, at: 0 }, metadata.clone());
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata.clone());
         let builder = builder.with_row_groups(vec![group]).with_projection(projection).with_batch_size(BATCH_ROWS);
         let builder = if first_row > 0 { builder.with_offset(first_row) } else { builder };
         Ok(Self { batches: guarded(|| builder.build())?, wanted, parts: VecDeque::new(), next_row: first_row })
@@ -100,37 +94,5 @@ fn mark_leaves(stored: &Arrow, wanted: Option<&DataType>, is_needed: &mut Vec<bo
             deep(|| mark_leaves(parts[0].data_type(), Some(&DataType::Null), &mut fallback));
         }
         is_needed[first..first + fallback.len()].fill(true);
-    }
-}
-
-/// A file that is read without moving its shared cursor.
-struct Positioned {
-    file: Arc<File>,
-    at: u64,
-}
-
-impl Read for Positioned {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read_at(buffer, self.at).inspect(|read| self.at += *read as u64)
-    }
-}
-
-impl Length for Positioned {
-    fn len(&self) -> u64 {
-        self.file.metadata().map_or(0, |metadata| metadata.len())
-    }
-}
-
-impl ChunkReader for Positioned {
-    type T = BufReader<Self>;
-
-    fn get_read(&self, at: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::with_capacity(1024, Self { file: self.file.clone(), at }))
-    }
-
-    fn get_bytes(&self, at: u64, length: usize) -> Result<Bytes, ParquetError> {
-        let mut bytes = vec![0; length];
-        self.file.read_exact_at(&mut bytes, at)?;
-        Ok(bytes.into())
     }
 }

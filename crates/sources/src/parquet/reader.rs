@@ -1,7 +1,6 @@
 //! Walking the row groups of a split.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,7 +14,8 @@ use super::footer::{Footer, group_rows, group_start};
 use super::general::GeneralColumn;
 use super::skipping::{Described, candidate_rows};
 use crate::adapt::Adapter;
-use crate::errors::{damaged, io_failure};
+use crate::errors::damaged;
+use crate::handle::Handle;
 use crate::scan::{Condition, Decoded, Reader, Rows, Verdict, Window};
 use crate::schema::missing_value;
 
@@ -48,7 +48,7 @@ impl Wanted {
 
 struct OpenFile {
     identity: Arc<DataFile>,
-    handle: Arc<File>,
+    handle: Handle,
     footer: Arc<Footer>,
     adapter: Adapter,
     /// For each of the reader's columns, its position in this file.
@@ -85,7 +85,7 @@ impl ParquetReader {
     }
 
     fn open_file(&self, file: &Arc<DataFile>) -> Result<OpenFile> {
-        let (handle, footer) = (Arc::new(File::open(&file.path).map_err(io_failure)?), Footer::of(file)?);
+        let (handle, footer) = (Handle::open(file)?, Footer::of(file)?);
         let adapter = footer.adapter(&self.relation)?;
         let roots = self.fields.iter().map(|field| footer.find(&field.name, &adapter)).collect::<Result<Vec<_>>>()?;
         let describe =
@@ -127,7 +127,7 @@ impl OpenFile {
         let chunk =
             self.footer.flat_leaves[root].map(|leaf| self.footer.metadata.row_group(group.position).column(leaf));
         if let Some(chunk) = chunk.filter(|chunk| FlatColumn::can_read(chunk, stored)) {
-            let column = FlatColumn::new((self.handle.clone(), self.identity.size), chunk, stored, wanted);
+            let column = FlatColumn::new(self.handle.clone(), chunk, stored, wanted);
             return Ok(Column::Flat(Box::new(column)));
         }
         let metadata = self.general.take().map_or_else(|| GeneralColumn::metadata(&self.footer), Ok)?;

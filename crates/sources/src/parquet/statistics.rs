@@ -1,6 +1,5 @@
 //! Estimates from footers and from the sizes of dictionaries.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use firesteel_plan::sources::{ColumnStatistics, DataFile, FileRelation, Split, Statistics};
@@ -15,6 +14,7 @@ use super::flat::dictionary_size;
 use super::footer::{Footer, group_rows};
 use super::skipping::Described;
 use crate::format::total_bytes;
+use crate::handle::Handle;
 use crate::scan::{Bound, Summary};
 
 /// The other files are assumed to be like these.
@@ -83,7 +83,7 @@ fn distinct_in_group(file: &DataFile, group: &RowGroupMetaData, leaf: usize) -> 
     if let Some(distinct) = chunk.statistics().and_then(|statistics| statistics.distinct_count_opt()) {
         return Some(distinct as f64);
     }
-    let (entries, bytes) = dictionary_size(File::open(&file.path).ok()?, chunk)?;
+    let (entries, bytes) = dictionary_size(Handle::open(file).ok()?, chunk)?;
     let has_plain_pages = chunk.page_encoding_stats_mask().map(|data_pages| data_pages.is_set(Encoding::PLAIN));
     Some(if has_plain_pages.unwrap_or(bytes >= FULL_DICTIONARY_BYTES) { group_rows(group) } else { entries } as f64)
 }

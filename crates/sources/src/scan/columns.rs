@@ -105,9 +105,9 @@ impl Columns {
     }
 
     fn metadata(&self, Split { file, range }: &Split, data_type: &DataType, rows: Rows) -> Result<ArrayRef> {
-        let path = utf8_percent_encode(&file.path, NOT_IN_URLS).to_string();
+        let path = utf8_percent_encode(&file.url("file:"), NOT_IN_URLS).to_string();
         let constants = [
-            format!("file:{path}").into(),
+            path.as_str().into(),
             path.rsplit('/').next().into(),
             Value::Long(file.size as i64),
             Value::Long(range.start as i64),

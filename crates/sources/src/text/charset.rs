@@ -13,6 +13,8 @@ pub enum Charset {
     Latin1,
     /// Big-endian unless a byte-order mark says otherwise.
     Utf16,
+    /// UTF-8 unless a byte-order mark says otherwise.
+    Marked,
     Other(&'static Encoding),
 }
 
@@ -35,7 +37,7 @@ impl Charset {
     /// Whether a file can be cut at line ends before it is decoded.
     pub fn is_bytewise(self) -> bool {
         match self {
-            Self::Utf16 => false,
+            Self::Utf16 | Self::Marked => false,
             Self::Other(encoding) => encoding.is_single_byte(),
             _ => true,
         }
@@ -51,6 +53,7 @@ impl Charset {
                 bytes.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { '\u{FFFD}' }).collect()
             }
             Self::Latin1 => encoding_rs::mem::decode_latin1(bytes),
+            Self::Marked => encoding_rs::UTF_8.decode(bytes).0,
             Self::Utf16 => UTF_16BE.decode(bytes).0,
             Self::Other(encoding) => encoding.decode_without_bom_handling(bytes).0,
         }
@@ -67,7 +70,7 @@ impl Charset {
             text.chars().map(|c| u8::try_from(c).ok().filter(|byte| *byte <= most).unwrap_or(b'?')).collect()
         };
         match self {
-            Self::Utf8 => text.as_bytes().into(),
+            Self::Utf8 | Self::Marked => text.as_bytes().into(),
             Self::Ascii => narrow(0x7F),
             Self::Latin1 => narrow(0xFF),
             Self::Other(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -7,6 +7,7 @@ use firesteel_plan::Result;
 use firesteel_plan::sources::{OptionValues, Options};
 
 use crate::errors::unknown_codec;
+use crate::handle::Handle;
 
 /// Hadoop reads a block into a buffer of 256 KiB, which must also hold its worst compression.
 const HADOOP_BLOCK: usize = 128 << 10;
@@ -55,7 +56,7 @@ impl Codec {
         known.map(|(codec, _, extension)| (*codec, *extension)).ok_or_else(unknown)
     }
 
-    pub fn reader(self, file: File) -> io::Result<Box<dyn Read + Send>> {
+    pub fn reader(self, file: Handle) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::None => Box::new(file),
             Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(file)),
@@ -106,7 +107,7 @@ finishing_sinks!(
 /// Hadoop's framing: each block's size, and then compressed chunks, each after its own size, until the block is full.
 struct HadoopReader {
     codec: Codec,
-    file: BufReader<File>,
+    file: BufReader<Handle>,
     /// What is still to come of the current block.
     owed: usize,
     chunk: Cursor<Vec<u8>>,

@@ -1,6 +1,5 @@
 //! Cutting text files into splits, and splits into records.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 
@@ -14,6 +13,7 @@ use super::charset::Charset;
 use super::codec::Codec;
 use crate::errors::{damaged, io_failure};
 use crate::format::whole;
+use crate::handle::Handle;
 
 const SPLIT_BYTES: u64 = 8 << 20;
 const BLOCK_BYTES: usize = 512 << 10;
@@ -60,8 +60,8 @@ impl Framing {
 
     pub fn open(&self, Split { file, range }: &Split) -> Result<Input> {
         let mut framing = self.clone();
-        let mut open = || -> io::Result<Box<dyn Read + Send>> {
-            let mut handle = File::open(&file.path)?;
+        let mut handle = Handle::open(file)?;
+        let open = || -> io::Result<Box<dyn Read + Send>> {
             if *range != (0..file.size) {
                 let (start, end) =
                     (self.line_start(&mut handle, range.start)?, self.line_start(&mut handle, range.end)?);
@@ -84,7 +84,7 @@ impl Framing {
     }
 
     /// Where the first line that starts at or after `offset` does, or the end of the file.
-    fn line_start(&self, file: &mut File, offset: u64) -> io::Result<u64> {
+    fn line_start(&self, file: &mut Handle, offset: u64) -> io::Result<u64> {
         if offset == 0 {
             return Ok(0);
         }

@@ -7,6 +7,7 @@ use firesteel_functions::records::json::{JsonInference, JsonOptions, JsonParser,
 use firesteel_plan::sources::{DataFile, FileRelation, OptionValues, Options, Split, Statistics};
 use firesteel_plan::{Batch, DataType, Field, Result, Settings};
 
+use super::charset::Charset;
 use super::input::{Framing, Records};
 use crate::format::{Encoder, Format};
 use crate::scan::Reader;
@@ -14,7 +15,14 @@ use crate::scan::Reader;
 pub struct Json;
 
 fn framing(options: &Options) -> Result<Framing> {
-    Framing::new(options, if options.flag("multiLine", false)? { Records::WholeFile } else { Records::Lines })
+    if !options.flag("multiLine", false)? {
+        return Framing::new(options, Records::Lines);
+    }
+    let mut framing = Framing::new(options, Records::WholeFile)?;
+    if framing.charset == Charset::Utf8 {
+        framing.charset = Charset::Marked;
+    }
+    Ok(framing)
 }
 
 impl Format for Json {

@@ -42,7 +42,7 @@ fn swap_in(job: &WriteJob, staged: &Path) -> Result<()> {
     let target = Path::new(&job.request.path);
     let moved = match (target.exists(), job.request.mode) {
         (true, SaveMode::Ignore) => return Ok(()),
-        (true, SaveMode::ErrorIfExists | SaveMode::Append) => return Err(already_exists(target)),
+        (true, SaveMode::ErrorIfExists | SaveMode::Append) => return Err(already_exists(&job.request.path)),
         (true, _) if target.is_dir() || staged.is_dir() => {
             let exchanged = renameat_with(CWD, staged, CWD, target, RenameFlags::EXCHANGE).map_err(io::Error::from);
             exchanged.and_then(|()| if staged.is_dir() { Ok(()) } else { fs::remove_file(staged) })
@@ -65,19 +65,26 @@ fn merge(job: &WriteJob, files: Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn plan(job: &WriteJob, added: Vec<PathBuf>) -> io::Result<Journal> {
-    let mut removed = Vec::new();
+    let mut old = Vec::new();
     if job.request.mode == SaveMode::Overwrite {
-        files_under(Path::new(&job.request.path), Path::new(""), &mut removed)?;
-        let written: BTreeSet<_> = added.iter().filter_map(|file| file.parent()).collect();
-        removed.retain(|file| match &job.request.replaces {
-            Replaces::Partitions(values) => is_in_partition(file, values, job),
-            Replaces::WrittenPartitions if !job.request.partition_by.is_empty() => {
-                file.ancestors().any(|folder| written.contains(folder))
-            }
-            _ => true,
-        });
+        files_under(Path::new(&job.request.path), Path::new(""), &mut old)?;
     }
+    let removed = replaced(job, old, &added);
     Ok(Journal { staging: Path::new(&job.staging).file_name().unwrap_or_default().into(), added, removed })
+}
+
+/// Those of the `old` files that go when the job adds these.
+pub fn replaced(job: &WriteJob, mut old: Vec<PathBuf>, added: &[PathBuf]) -> Vec<PathBuf> {
+    let written: BTreeSet<_> = added.iter().filter_map(|file| file.parent()).collect();
+    old.retain(|file| match &job.request.replaces {
+        _ if job.request.mode != SaveMode::Overwrite => false,
+        Replaces::Partitions(values) => is_in_partition(file, values, job),
+        Replaces::WrittenPartitions if !job.request.partition_by.is_empty() => {
+            file.ancestors().any(|folder| written.contains(folder))
+        }
+        _ => true,
+    });
+    old
 }
 
 fn is_in_partition(file: &Path, values: &[(String, Option<String>)], job: &WriteJob) -> bool {

@@ -4,6 +4,7 @@ mod commit;
 mod journal;
 mod single;
 mod task;
+mod upload;
 
 use std::fs::{self, File};
 use std::io;
@@ -16,9 +17,10 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
+use crate::cloud::Location;
 use crate::errors::write_failure;
 use crate::format::{self, Encoder};
-use crate::listing::local_path;
+use crate::listing::{absolute, url};
 use crate::schema::{check_distinct_names, position_of};
 pub use journal::{JOURNAL, lock_for_reading};
 pub use task::TaskWriter;
@@ -30,27 +32,30 @@ pub struct Writes(Mutex<HashMap<String, File>>);
 impl Writes {
     pub fn begin(&self, mut request: WriteRequest, settings: &Settings) -> Result<Option<WriteJob>> {
         let layout = Layout::new(&request, settings)?;
-        let target = local_path(&request.path)?;
+        request.path = absolute(&request.path)?;
+        let Target { exists, is_folder, home } = Target::find(&request, &layout, settings)?;
         match request.mode {
-            SaveMode::ErrorIfExists if target.exists() => return Err(already_exists(&target)),
-            SaveMode::Ignore if target.exists() => return Ok(None),
-            SaveMode::Append if target.exists() && (layout.is_single_file || !target.is_dir()) => {
-                return Err(write_failure(&target, "rows cannot be appended to a single file"));
+            SaveMode::ErrorIfExists if exists => return Err(already_exists(&request.path)),
+            SaveMode::Ignore if exists => return Ok(None),
+            SaveMode::Append if exists && (layout.is_single_file || !is_folder) => {
+                return Err(write_failure(&request.path, "rows cannot be appended to a single file"));
             }
             _ => {}
         }
         let id = new_id();
-        let home = if target.is_dir() && !layout.is_single_file { Some(&*target) } else { target.parent() };
-        let staging = home.unwrap_or(&target).join(format!("{}{id}", journal::STAGING));
-        let lock = create_staging(&staging).map_err(|reason| write_failure(&target, reason))?;
+        let staging = home.join(format!("{}{id}", journal::STAGING));
+        let lock = create_staging(&staging).map_err(|reason| write_failure(&request.path, reason))?;
         self.0.lock().insert(id.clone(), lock);
-        request.path = target.to_string_lossy().into_owned();
         Ok(Some(WriteJob { request, staging: staging.to_string_lossy().into_owned(), id, settings: settings.clone() }))
     }
 
     pub fn commit(&self, job: &WriteJob, messages: &[String]) -> Result<()> {
         let files = messages.iter().map(|message| serde_json::from_str::<Vec<PathBuf>>(message)).flatten_ok();
-        let outcome = files.try_collect().map_err(Error::internal).and_then(|files| commit::publish(job, files));
+        let outcome =
+            files.try_collect().map_err(Error::internal).and_then(|files| match Location::parse(&job.request.path)? {
+                Some(location) => upload::publish(job, &location, files),
+                None => commit::publish(job, files),
+            });
         self.abort(job);
         outcome
     }
@@ -61,6 +66,28 @@ impl Writes {
             _ = fs::remove_dir_all(&job.staging);
         }
         self.0.lock().remove(&job.id);
+    }
+}
+
+/// What is at the path that a write is for.
+struct Target {
+    exists: bool,
+    is_folder: bool,
+    /// The local folder in which to stage the write.
+    home: PathBuf,
+}
+
+impl Target {
+    fn find(request: &WriteRequest, layout: &Layout, settings: &Settings) -> Result<Self> {
+        let path = Path::new(&request.path);
+        let Some(location) = Location::parse(&request.path)? else {
+            let home = if path.is_dir() && !layout.is_single_file { path } else { path.parent().unwrap_or(path) };
+            return Ok(Self { exists: path.exists(), is_folder: path.is_dir(), home: home.to_owned() });
+        };
+        let found = location.connect(&request.options, settings)?.find(location.key);
+        let found = found.map_err(|reason| write_failure(path, reason))?;
+        let is_folder = found.iter().all(|file| file.path != location.key);
+        Ok(Self { exists: !found.is_empty(), is_folder, home: std::env::temp_dir() })
     }
 }
 
@@ -80,12 +107,12 @@ fn create_staging(staging: &Path) -> io::Result<File> {
     Ok(lock)
 }
 
-fn already_exists(path: &Path) -> Error {
+fn already_exists(path: &str) -> Error {
     error!(
         Analysis,
         "PATH_ALREADY_EXISTS",
         "{outputPath} exists already. To replace it, write in the mode \"overwrite\".",
-        outputPath = format!("file:{}", path.display())
+        outputPath = url(path)
     )
 }
 

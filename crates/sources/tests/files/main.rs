@@ -1,5 +1,7 @@
 //! Tests of file sources through their public interface.
 
+#[cfg(feature = "cloud")]
+mod cloud;
 mod data;
 mod parquet;
 mod round_trip;

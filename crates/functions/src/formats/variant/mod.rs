@@ -7,6 +7,7 @@ mod json;
 mod path;
 mod reader;
 mod schema;
+mod shredded;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use firesteel_plan::text::quote;
 use firesteel_plan::{Batch, Call, Callee, DataType, Error, Expr, Field, Function, Result, Vector, error};
 pub use json::ALLOW_DUPLICATE_KEYS;
 pub use reader::{Atom, Shape, Variant};
+pub use shredded::unshred;
 
 use crate::cast::rules::is_variant_content;
 use crate::rows::{self, Cell};

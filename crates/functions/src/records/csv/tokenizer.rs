@@ -156,6 +156,10 @@ impl Tokenizer {
         let (escape, escape_of_escape) = (self.options.dialect.escape, self.options.dialect.escape_of_escape);
         let joins_crlf = self.options.is_multi_line && self.options.dialect.line_separator.is_none();
         let is_special = |c| c == quote || Some(c) == escape || Some(c) == escape_of_escape || c == '\r';
+        if at == text.len() {
+            *end = at;
+            return Ok(Token::Verbatim(at - quote.len_utf8()..at));
+        }
         let start = self.unescaped.len();
         loop {
             let plain = text[at..].find(is_special).map_or(text.len(), |length| at + length);

@@ -134,7 +134,13 @@ impl Reading<'_> {
             (Token::Null, DataType::Variant) => Ok(false),
             (Token::Array, DataType::Struct(_)) if self.is_file => {
                 self.lexer.value()?;
-                self.items(target, rows)
+                while self.lexer.next_item()? {
+                    if self.lexer.clone().value()? == Token::Array || !self.root(target, rows)? {
+                        self.problem.get_or_insert(Problem::ArrayAsStruct);
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
             }
             (Token::Array, DataType::Struct(_)) => {
                 self.problem = Some(Problem::ArrayAsStruct);
@@ -245,6 +251,10 @@ impl Reading<'_> {
             (Token::Text(text), T::String(_) | T::Char(..) | T::Varchar(..)) => parse(text, column)?,
             (_, T::String(_) | T::Char(..) | T::Varchar(..)) => parse(self.lexer.since(start), column)?,
             (Token::Boolean(_), T::Boolean) => parse(self.lexer.since(start), column)?,
+            // Spark's JSON parser takes 128 to 255 for unsigned bytes.
+            (Token::Integer(digits), T::Byte) if let Ok(byte) = digits.parse::<u8>() => {
+                parse(&(byte as i8).to_string(), column)?
+            }
             (Token::Integer(digits), _) if data_type.is_numeric() => parse(digits, column)?,
             (Token::Real(digits), T::Float | T::Double | T::Decimal(..)) => parse(digits, column)?,
             (Token::Integer(digits), T::Timestamp) => {

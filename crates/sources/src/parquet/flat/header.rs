@@ -31,6 +31,8 @@ pub struct PageHeader {
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
+const LIST: u8 = 9;
+const STRUCT: u8 = 12;
 const DEEPEST_NESTING: usize = 16;
 
 impl PageHeader {
@@ -84,6 +86,29 @@ pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
     None
 }
 
+/// Dremio once put a list in the field of column metadata that now has a Bloom filter's length. Java passes over a
+/// field of the wrong type and the `parquet` crate does not, so this gives such fields of a footer an unused id.
+pub fn hide_foreign_fields(footer: &mut [u8]) -> Option<()> {
+    /// From the file's metadata through row groups and column chunks to that field.
+    const PATH: [i64; 4] = [4, 1, 3, 15];
+    fn find(input: &mut Input, path: &[i64], found: &mut Vec<usize>) -> Option<()> {
+        input.fields(&mut |input, id, wire| match (path, wire) {
+            ([last], LIST) if id == *last => {
+                found.push(input.0.len());
+                input.skip(wire, 0)
+            }
+            ([next, rest @ ..], LIST) if id == *next => (0..input.list()?.0).try_for_each(|_| find(input, rest, found)),
+            ([next, rest @ ..], STRUCT) if id == *next => find(input, rest, found),
+            _ => input.skip(wire, 0),
+        })
+    }
+    let mut found = Vec::new();
+    find(&mut Input(footer), &PATH, &mut found)?;
+    // The byte before a field's value has, in its high half, the step from the previous field's id.
+    found.iter().for_each(|bytes_left| footer[footer.len() - bytes_left - 1] |= 0xF0);
+    (!found.is_empty()).then_some(())
+}
+
 struct Input<'a>(&'a [u8]);
 
 impl Input<'_> {
@@ -105,6 +130,12 @@ impl Input<'_> {
         Some(())
     }
 
+    /// The length of a list and the wire type of its items.
+    fn list(&mut self) -> Option<(usize, u8)> {
+        let byte = *self.0.split_off_first()?;
+        Some((if byte >> 4 == 15 { varint(&mut self.0)? as usize } else { (byte >> 4).into() }, byte & 15))
+    }
+
     fn skip(&mut self, wire: u8, depth: usize) -> Option<()> {
         let length = match wire {
             TRUE | FALSE => 0,
@@ -112,7 +143,15 @@ impl Input<'_> {
             4..=6 => self.integer().map(|_| 0)?,
             7 => 8,
             8 => varint(&mut self.0)? as usize,
-            12 if depth < DEEPEST_NESTING => {
+            LIST if depth < DEEPEST_NESTING => {
+                let (count, item) = self.list()?;
+                if item <= FALSE {
+                    count
+                } else {
+                    (0..count).try_for_each(|_| self.skip(item, depth + 1)).map(|()| 0)?
+                }
+            }
+            STRUCT if depth < DEEPEST_NESTING => {
                 self.fields(&mut |input, _, wire| input.skip(wire, depth + 1)).map(|()| 0)?
             }
             _ => return None,

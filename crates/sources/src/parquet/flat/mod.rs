@@ -10,7 +10,6 @@ mod snappy;
 mod unpack;
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +23,10 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::reader::Wanted;
 use crate::errors::damaged;
+use crate::handle::Handle;
 use crate::scan::{Decoded, Rows};
 use header::PageKind;
+pub use header::hide_foreign_fields;
 use page::{Page, Part, Values};
 use pages::{Pages, StoredPage};
 use plain::Plain;
@@ -64,8 +65,7 @@ impl FlatColumn {
             && (chunk.column_descr().max_def_level() == 0 || has(RLE))
     }
 
-    /// `file` comes with its size.
-    pub fn new(file: (Arc<File>, u64), chunk: &ColumnChunkMetaData, stored: &Arrow, wanted: Wanted) -> Self {
+    pub fn new(file: Handle, chunk: &ColumnChunkMetaData, stored: &Arrow, wanted: Wanted) -> Self {
         Self {
             pages: Pages::new(file, chunk),
             plain: Plain::of(chunk.column_descr(), stored).unwrap_or(Plain::Bytes),
@@ -202,9 +202,8 @@ fn part_of<'a>(page: &Range<usize>, window: &Range<usize>, rows: Rows<'a>) -> Pa
 }
 
 /// The entries and bytes of the chunk's dictionary.
-pub fn dictionary_size(file: File, chunk: &ColumnChunkMetaData) -> Option<(usize, usize)> {
-    let size = file.metadata().ok()?.len();
-    let header = Pages::new((Arc::new(file), size), chunk).next_page().ok()?.header;
+pub fn dictionary_size(file: Handle, chunk: &ColumnChunkMetaData) -> Option<(usize, usize)> {
+    let header = Pages::new(file, chunk).next_page().ok()?.header;
     (header.kind == PageKind::Dictionary).then_some((header.values, header.size))
 }
 

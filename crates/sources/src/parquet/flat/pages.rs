@@ -1,11 +1,8 @@
 //! Reading a column chunk's pages from the file, and decompressing those that are asked for.
 
 use std::cell::RefCell;
-use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 use firesteel_plan::Result;
@@ -15,6 +12,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use super::header::PageHeader;
 use super::snappy;
 use crate::errors::{damaged, io_failure};
+use crate::handle::Handle;
 use crate::parquet::footer::chunk_range;
 
 /// Readable bytes after the end of every page, so that decoders can load whole words.
@@ -30,7 +28,7 @@ thread_local! {
 }
 
 pub struct Pages {
-    file: Arc<File>,
+    file: Handle,
     codec: Codec,
     /// Whether the values are of 64 bits.
     has_words: bool,
@@ -49,9 +47,9 @@ pub struct StoredPage {
 }
 
 impl Pages {
-    pub fn new((file, file_size): (Arc<File>, u64), chunk: &ColumnChunkMetaData) -> Self {
+    pub fn new(file: Handle, chunk: &ColumnChunkMetaData) -> Self {
         let Range { start, end } = chunk_range(chunk);
-        let range = start.min(file_size)..end.min(file_size);
+        let range = start.min(file.size)..end.min(file.size);
         let has_words = matches!(chunk.column_type(), Physical::INT64 | Physical::DOUBLE);
         Self { file, codec: chunk.compression_codec(), has_words, next: range.start, chunk: range, whole: Vec::new() }
     }
