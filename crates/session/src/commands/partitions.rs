@@ -86,6 +86,9 @@ pub struct Partitions<'a> {
 impl<'a> Partitions<'a> {
     pub fn of(session: &'a SparkSession, name: &[Ident], operation: &str) -> Result<Self> {
         let (table, storage) = session.file_table(name, operation)?;
+        if session.path_of(&storage.location).contains("://") {
+            return Err(firesteel_plan::Error::not_built(format_args!("{operation} on a table in an object store")));
+        }
         // Listing the files finishes or undoes a write that was interrupted.
         session
             .engine()
