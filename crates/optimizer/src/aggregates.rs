@@ -93,16 +93,19 @@ pub(crate) fn rebuilt(call: &Expr, mut args: Vec<Expr>, filter: Option<Expr>) ->
     Expr::new(Op::Call(Arc::new(callee)), args, call.data_type().clone(), call.nullable())
 }
 
+/// The literal that a call gives over no rows.
+pub(crate) fn value_of_no_rows(call: &Expr, optimizer: &Optimizer) -> Result<Expr> {
+    let value = match call.as_call() {
+        Some(_) => Value::from_array(&optimizer.library.accumulator(call)?.finish(1)?, 0, call.data_type()),
+        None => Value::Null,
+    };
+    Ok(Expr::literal(value, call.data_type().clone()))
+}
+
 /// `value`, which is NULL where the call has seen no rows, with the call's result over no rows in that case.
 pub(crate) fn or_value_of_no_rows(call: &Expr, value: Expr, optimizer: &Optimizer) -> Result<Expr> {
-    if call.as_call().is_none() {
-        return Ok(value);
-    }
-    let array = optimizer.library.accumulator(call)?.finish(1)?;
-    Ok(match Value::from_array(&array, 0, call.data_type()) {
-        Value::Null => value,
-        empty => Expr::case(vec![value.is_null(), Expr::literal(empty, call.data_type().clone()), value]),
-    })
+    let empty = value_of_no_rows(call, optimizer)?;
+    Ok(if empty.nullable() { value } else { Expr::case(vec![value.is_null(), empty, value]) })
 }
 
 /// Gives each of `calls`, read from the padded side of an outer join, its result over no rows.

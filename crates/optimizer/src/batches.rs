@@ -5,11 +5,11 @@ use firesteel_plan::{Node, Plan, Result};
 use itertools::Itertools;
 
 use crate::driver::{Batch, Rule, Strategy};
-use crate::rules::expressions::{boolean, casts, conditionals, constants, functions};
+use crate::rules::expressions::{arithmetic, boolean, casts, conditionals, constants, functions};
 use crate::rules::{
-    aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish, limits,
-    local, nested_columns, outer_joins, projections, pruning, pushdown, python, repartitions, repeated_aggregates,
-    set_operations, sorts, windows,
+    aggregation, aliases, constraints, ctes, distinct_aggregates, eager_aggregation, empty, filters, finish,
+    generators, known_values, limits, local, nested_columns, outer_joins, projections, pruning, pushdown, python,
+    repartitions, repeated_aggregates, set_operations, sorts, windows,
 };
 use crate::{Optimizer, join_order, subquery};
 
@@ -20,12 +20,14 @@ const EXPRESSIONS: &[Rule] = &[
     Rule::expr("SimplifyBinaryComparison", boolean::simplify_comparison),
     Rule::expr("OptimizeIn", boolean::simplify_in),
     Rule::expr("SimplifyConditionals", conditionals::simplify),
-    Rule::expr("PushFoldableIntoBranches", conditionals::compare_in_branches),
+    Rule::expr("PushFoldableIntoBranches", conditionals::apply_in_branches),
     Rule::expr("SimplifyCasts", casts::remove_needless),
     Rule::expr("UnwrapCastInBinaryComparison", casts::unwrap_in_comparison),
     Rule::expr("LikeSimplification", functions::simplify_like),
     Rule::expr("CombineConcats", functions::combine_concats),
-    Rule::expr("SimplifyExtractValueOps", functions::field_of_new_struct),
+    Rule::expr("SimplifyExtractValueOps", functions::part_of_new_value),
+    Rule::expr("SimplifyCaseConversionExpressions", functions::last_case_change),
+    Rule::expr("ReorderAssociativeOperator", arithmetic::gather_literals),
 ];
 
 const COLLAPSE_PROJECT: Rule = Rule::node("CollapseProject", projections::collapse);
@@ -37,9 +39,14 @@ const PRUNE_COLUMNS: Rule = Rule::pass("ColumnPruning", pruning::prune_columns);
 
 const OPERATORS: &[Rule] = &[
     PUSH_PREDICATES,
+    Rule::pass("FoldablePropagation", known_values::propagate),
     PRUNE_COLUMNS,
+    Rule::node("PushProjectionThroughUnion", projections::through_union),
+    Rule::node("PushProjectionThroughLimit", projections::through_limit),
     COLLAPSE_PROJECT,
+    Rule::node("EliminateOuterJoin", outer_joins::remove_unread),
     REMOVE_NOOP,
+    Rule::node("ReplaceNullWithFalseInPredicate", filters::null_as_false),
     Rule::node("ConstantPropagation", filters::propagate_constants),
     Rule::node("PruneFilters", filters::prune),
     PROPAGATE_EMPTY,
@@ -51,6 +58,7 @@ const OPERATORS: &[Rule] = &[
     Rule::node("CollapseWindow", windows::collapse),
     Rule::node("RemoveLiteralFromGroupExpressions", aggregation::simplify_grouping),
     Rule::node("EliminateDistinct", aggregation::simplify_calls),
+    Rule::node("RemoveRedundantAggregates", aggregation::remove_needless_distinct),
     Rule::node("RemoveRedundantAggregates", aggregation::ignore_duplicates_below),
 ];
 
@@ -74,7 +82,15 @@ const FINISH_ANALYSIS: Batch = batch(
 
 const LOCAL_RELATION: Batch = batch("LocalRelation", Strategy::FixedPoint, &[&[CONVERT_TO_LOCAL, PROPAGATE_EMPTY]]);
 
-const SIMPLIFY: Batch = batch("Simplify", Strategy::Once, &[&[COLLAPSE_PROJECT, REMOVE_NOOP], EXPRESSIONS]);
+const SIMPLIFY: Batch = batch(
+    "Simplify",
+    Strategy::Once,
+    &[
+        &[COLLAPSE_PROJECT, REMOVE_NOOP],
+        EXPRESSIONS,
+        &[Rule::pass("InferFiltersFromConstraints", constraints::infer_for_written_joins)],
+    ],
+);
 
 const SUBQUERIES: Batch =
     batch("Subquery", Strategy::Once, &[&[Rule::pass("RewriteSubquery", subquery::rewrite).required()]]);
@@ -97,6 +113,8 @@ const INFER_FILTERS: Batch = batch(
     &[&[
         Rule::pass("OuterJoinToAntiJoin", outer_joins::to_anti_joins),
         Rule::pass("InferFiltersFromConstraints", constraints::infer_filters),
+        Rule::pass("InferFiltersFromGenerate", generators::infer_filters),
+        Rule::pass("EliminateAggregateFilter", aggregation::remove_constant_filters),
         Rule::node("PushExtraPredicateThroughJoin", constraints::derive_from_disjunctions),
         Rule::node("InferWindowGroupLimit", windows::limit_ranked_rows),
     ]],

@@ -193,6 +193,26 @@ pub(crate) fn numbered(
     Ok((plan.then(Node::Window(vec![number])), column))
 }
 
+/// Whether no two rows of `plan` agree in all of `columns`.
+pub(crate) fn is_unique_on(plan: &Plan, columns: &ColumnSet) -> bool {
+    let sources = |list: &[Named]| -> ColumnSet {
+        let chosen = list.iter().filter(|item| columns.contains(&item.column.id));
+        chosen.filter_map(|item| item.expr.as_column()).map(|source| source.id).collect()
+    };
+    match plan.parts() {
+        (Node::Aggregate { grouping, list }, _) => {
+            let sources = sources(list);
+            grouping.iter().all(|key| key.as_column().map_or(key.is_constant(), |key| sources.contains(&key.id)))
+        }
+        (Node::Project(list), [input]) => deep(|| is_unique_on(input, &sources(list))),
+        (Node::Filter(_) | Node::Sort { .. } | Node::GlobalLimit(_) | Node::LocalLimit(_), [input]) => {
+            deep(|| is_unique_on(input, columns))
+        }
+        (Node::Join(join), [left, _]) if only_tests_for_match(&join.join_type) => deep(|| is_unique_on(left, columns)),
+        _ => false,
+    }
+}
+
 /// The most rows that `plan` can give, if that is known.
 pub(crate) fn max_rows(plan: &Plan) -> Option<u64> {
     let of = |input: &Plan| deep(|| max_rows(input));

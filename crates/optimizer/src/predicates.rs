@@ -5,6 +5,7 @@ use firesteel_plan::function::Kernel;
 use firesteel_plan::{Collation, Column, DataType, Expr, Op, Value, deep};
 
 use crate::rules::expressions::casts::widened;
+use crate::rules::projections::is_cheap;
 
 pub(crate) fn is_null_literal(expr: &Expr) -> bool {
     expr.as_literal().is_some_and(Value::is_null)
@@ -54,15 +55,16 @@ pub(crate) fn may_fail(expr: &Expr) -> bool {
     expr.find(&can_raise).is_some()
 }
 
-/// The columns that cannot be NULL where `condition` holds, as Spark infers them.
-pub(crate) fn required_columns(condition: &Expr) -> Vec<&Column> {
-    let mut columns = Vec::new();
+/// The columns and struct fields that cannot be NULL where `condition` holds, as Spark infers them.
+pub(crate) fn required_values(condition: &Expr) -> Vec<&Expr> {
+    let mut values = Vec::new();
     let start = if let (Op::IsNotNull, [inner]) = condition.parts() { inner } else { condition };
     start.visit(&mut |expr| {
-        columns.extend(expr.as_column());
-        expr.has(Features::COLUMN) && propagates_null(expr)
+        let is_stored = expr.has(Features::COLUMN) && is_cheap(expr);
+        values.extend(is_stored.then_some(expr));
+        !is_stored && expr.has(Features::COLUMN) && propagates_null(expr)
     });
-    columns
+    values
 }
 
 /// Whether `condition` cannot hold when all of `columns` are NULL.

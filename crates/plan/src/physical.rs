@@ -59,7 +59,7 @@ pub enum Operator {
     Tail(u64),
     /// The input is distributed by the partition keys, and sorted by them and then by the order keys.
     Window(Vec<Named>),
-    /// Works on each partition as it comes, in any order.
+    /// Works on each partition as it comes, in any order. Never for `dense_rank`.
     WindowGroupLimit(GroupLimit),
     /// The inputs' partitions, one after another.
     Union,

@@ -66,5 +66,5 @@ pub fn generate(generator: Expr, outer: bool, names: &[Ident]) -> Result<Generat
         let name = names.get(at).unwrap_or(&field.name).clone();
         Column::from(Field { name, nullable: field.nullable || outer, ..field.clone() })
     });
-    Ok(Generate { output: output.collect(), generator, outer, qualifier: None })
+    Ok(Generate { output: output.collect(), generator, outer, qualifier: None, unrequired: Vec::new() })
 }

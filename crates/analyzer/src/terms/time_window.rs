@@ -57,7 +57,13 @@ impl Analyzer<'_> {
             let steps = Column::fresh("step", DataType::Long, false);
             let all = self.call("sequence", [0, duration - 1, slide].map(Expr::of))?;
             let generator = self.call("explode", [all])?;
-            scope.need(Need::Rows(Generate { generator, outer: false, qualifier: None, output: vec![steps.clone()] }));
+            scope.need(Need::Rows(Generate {
+                generator,
+                outer: false,
+                qualifier: None,
+                output: vec![steps.clone()],
+                unrequired: Vec::new(),
+            }));
             start = self.call("-", [start, steps.expr()])?;
         }
         let end = self.call("+", [start.clone(), Expr::of(duration)])?;

@@ -22,7 +22,7 @@ const PART_TEST: Function = Function {
     params: &[param("left", STRING_OR_BINARY), param("right", STRING_OR_BINARY)],
     coerce: Some(|callee, args| searchable(callee, all_text_or_all_bytes(callee, args)?)),
     returns: Returns::Type(&DataType::Boolean),
-    nulls: Nulls::With(|_, args| args.iter().any(|arg| arg.nullable() || is_binary(arg))),
+    nulls: Nulls::PropagateOrNullIf(|_, args| args.iter().any(is_binary)),
     ..Function::DEFAULT
 };
 

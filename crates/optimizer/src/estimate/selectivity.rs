@@ -24,7 +24,7 @@ impl Estimate {
                 None => share *= self.share(condition),
             }
         }
-        let own: Vec<_> = by_column.iter().map(|(id, conditions)| (id, self.share_of_all(conditions))).collect();
+        let own: Vec<_> = by_column.iter().map(|(id, conditions)| (id, self.share_of_column(conditions))).collect();
         let mut result = self.thinned(own.iter().map(|(_, share)| share).product::<f64>() * share);
         for (id, share) in own {
             if let Some((before, after)) = self.columns.get(id).zip(result.columns.get_mut(id)) {
@@ -33,6 +33,13 @@ impl Estimate {
         }
         result.rows = result.rows.max(self.rows.min(1.0));
         result
+    }
+
+    /// Conditions on one column tend to overlap, so the strictest decides.
+    fn share_of_column(&self, conditions: &[Expr]) -> f64 {
+        let (bounds, others): (Vec<Expr>, Vec<Expr>) =
+            conditions.iter().cloned().partition(|term| self.interval(term).is_some());
+        others.iter().map(|term| self.share(term)).fold(self.share_of_all(&bounds), f64::min)
     }
 
     /// Bounds on one column are not independent: together they leave one interval.

@@ -47,7 +47,8 @@ pub(super) struct Graph {
 
 impl Graph {
     /// `None` unless `plan` is a join of three or more tables that are free to move.
-    pub fn of(plan: &Plan) -> Option<Self> {
+    /// Without `chains_equalities`, tables can only be joined on the conditions as they are written.
+    pub fn of(plan: &Plan, chains_equalities: bool) -> Option<Self> {
         if !matches!(plan.node(), Node::Join(join) if is_movable(join)) {
             return None;
         }
@@ -69,7 +70,7 @@ impl Graph {
             let read = graph.tables[at].attachment.as_ref().and_then(|join| join.condition.as_ref());
             graph.tables[at].requires = read.map_or(0, |condition| graph.tables_of(condition)) & !(1 << at);
         }
-        conditions.into_iter().for_each(|condition| graph.add(condition));
+        conditions.into_iter().for_each(|condition| graph.add(condition, chains_equalities));
         Some(graph)
     }
 
@@ -97,9 +98,9 @@ impl Graph {
         expr.columns().iter().filter_map(|column| self.owners.get(&column.id)).fold(0, |set, at| set | 1 << at)
     }
 
-    fn add(&mut self, expr: Expr) {
+    fn add(&mut self, expr: Expr, chains_equalities: bool) {
         let tables = self.tables_of(&expr).max(1);
-        let is_free = members(tables).all(|at| self.tables[at].attachment.is_none());
+        let is_free = chains_equalities && members(tables).all(|at| self.tables[at].attachment.is_none());
         let Some((a, b)) = equated_columns(&expr).filter(|_| is_free && tables.count_ones() == 2) else {
             return self.conditions.push(Condition { expr, tables });
         };

@@ -28,7 +28,7 @@ struct Reorder<'a> {
 impl Reorder<'_> {
     fn plan(&self, plan: &Plan) -> Result<Plan> {
         // Over little data the order as written is kept, as in Spark, unless it has a needless cross product.
-        let graph = Graph::of(plan).filter(|graph| self.is_large || graph.has_cross_product);
+        let graph = Graph::of(plan, self.is_large).filter(|graph| self.is_large || graph.has_cross_product);
         let Some(mut graph) = graph else {
             let plan = plan.try_map_inputs(&mut |input| self.plan(input))?;
             return map_own_subqueries(&plan, &mut |subquery| self.plan(subquery));
@@ -37,7 +37,7 @@ impl Reorder<'_> {
             table.plan = firesteel_plan::deep(|| self.plan(&table.plan))?;
         }
         // A join then names the largest table's column, which is where composite keys are whole.
-        for class in graph.classes.iter_mut().filter(|_| self.is_large) {
+        for class in &mut graph.classes {
             let rows = |(table, column): &(usize, Column)| {
                 self.optimizer.estimate(&graph.tables[*table].plan).values(&column.expr()).table_rows
             };

@@ -59,7 +59,9 @@ impl Planner<'_> {
     /// Leaves the limit out unless it would drop most rows.
     pub(super) fn group_limit(&mut self, step: &Step, limit: &GroupLimit, input: &Plan) -> Result<PhysicalPlan> {
         let kept = self.optimizer.estimate(input).groups(&limit.partition) * limit.rows as f64;
-        let pays = self.is_large && (kept * MIN_GROUP_REDUCTION < step.rows || self.optimizer.forces_rewrites());
+        let pays = self.is_large
+            && limit.function != "dense_rank"
+            && (kept * MIN_GROUP_REDUCTION < step.rows || self.optimizer.forces_rewrites());
         let input = self.streamed_input(step)?;
         Ok(if pays { step.finish_over(Operator::WindowGroupLimit(limit.clone()), input) } else { input })
     }

@@ -97,8 +97,11 @@ pub(super) fn worth_testing<'a>(
             .get(&offer.column)
             .map_or(offer.keys.distinct / table.rows, |values| surviving_share(values, &offer.keys))
     };
+    // A few keys out of many may be taken to cover the table's values when they do not. Trying them costs little.
+    let is_cheap_guess =
+        |offer: &Offer| offer.keys.distinct * 10.0 < offer.keys.domain && offer.keys.distinct * 1000.0 < table.rows;
     let useful = offers
         .map(|offer| (share(offer), offer))
-        .filter(|(share, _)| *share <= MAX_SURVIVING && table.rows >= MIN_SCANNED_ROWS);
+        .filter(|(share, offer)| (*share <= MAX_SURVIVING || is_cheap_guess(offer)) && table.rows >= MIN_SCANNED_ROWS);
     useful.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, offer)| (offer.id, offer.column)).unique().collect()
 }

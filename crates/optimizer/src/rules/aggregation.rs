@@ -1,12 +1,15 @@
 //! Rules for aggregates.
 
+use std::sync::Arc;
+
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::logical::JoinType;
-use firesteel_plan::{Expr, Named, Node, Plan, deep};
+use firesteel_plan::{Callee, Expr, Named, Node, Op, Plan, Result, deep};
 
 use super::expressions::boolean::remove_repeats;
-use crate::aggregates::{calls_in, ignores_duplicates, is_distinct, rebuilt};
-use crate::plans::{extended, is_inner, only_tests_for_match, read_by, selected};
+use crate::Optimizer;
+use crate::aggregates::{calls_in, ignores_duplicates, is_distinct, rebuilt, value_of_no_rows};
+use crate::plans::{extended, is_inner, is_unique_on, only_tests_for_match, read_by, selected};
 use crate::predicates::is_null_literal;
 
 /// Makes every key a column or a constant, so that simplifying the select list cannot hide a key in it.
@@ -34,9 +37,9 @@ pub fn simplify_grouping(plan: &Plan) -> Option<Plan> {
     remove_repeats(&mut keys);
     // Without any key, no input would give one row instead of none.
     if keys.is_empty() {
-        keys.extend(grouping.first().cloned());
+        keys.extend(grouping.first().map(|_| Expr::of(0)));
     }
-    (keys.len() < grouping.len()).then(|| input.aggregate(keys, list.clone()))
+    (keys != *grouping).then(|| input.aggregate(keys, list.clone()))
 }
 
 /// Gives calls their cheapest form.
@@ -56,6 +59,34 @@ fn cheaper_call(expr: &Expr) -> Option<Expr> {
         ("count", [arg]) if !call.distinct && never_null(arg) => Some(rebuilt(expr, vec![Expr::of(1)], filter)),
         (_, args) => (call.distinct && ignores_duplicates(expr)).then(|| rebuilt(expr, args.to_vec(), filter)),
     }
+}
+
+/// Removes `FILTER (WHERE true)`, and replaces a call whose filter never holds with its value over no rows.
+pub fn remove_constant_filters(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
+    Ok(plan.rewrite_up(&mut |plan| {
+        let Node::Aggregate { list, .. } = plan.node() else { return None };
+        calls_in(list).into_iter().find_map(Expr::aggregate_filter)?;
+        Some(plan.map_exprs(&mut |expr| expr.replace(&mut |call| without_constant_filter(call, optimizer))))
+    }))
+}
+
+fn without_constant_filter(expr: &Expr, optimizer: &Optimizer) -> Option<Expr> {
+    let filter = expr.aggregate_filter()?.as_literal()?;
+    let call = expr.as_call()?;
+    let callee = Callee { has_filter: false, ..call.callee.clone() };
+    let plain = Expr::new(Op::Call(Arc::new(callee)), call.args.to_vec(), call.data_type.clone(), expr.nullable());
+    if filter.as_bool() == Some(true) {
+        return Some(plain);
+    }
+    value_of_no_rows(&plain, optimizer).ok()
+}
+
+/// Replaces an aggregate that has no calls, over rows whose keys are distinct already, with a projection.
+pub fn remove_needless_distinct(plan: &Plan) -> Option<Plan> {
+    let (Node::Aggregate { grouping, list }, [input]) = plan.parts() else { return None };
+    let keys = grouping.iter().filter_map(Expr::as_column).map(|key| key.id).collect();
+    (!grouping.is_empty() && calls_in(list).is_empty() && is_unique_on(input, &keys))
+        .then(|| input.project(list.clone()))
 }
 
 /// Where repeated rows cannot change the result, removes operators that only add or remove repeats: a

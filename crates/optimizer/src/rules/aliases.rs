@@ -3,7 +3,10 @@
 use firesteel_plan::expr::{ColumnMap, ColumnSet};
 use firesteel_plan::{Expr, Named, Node, Plan, Result};
 
+use itertools::Itertools;
+
 use crate::Optimizer;
+use crate::plans::definitions;
 
 /// Lets one column keep one id all the way up, so that projections that did nothing else can go.
 ///
@@ -36,9 +39,18 @@ fn without_aliases(plan: &Plan, replaced: &mut ColumnMap<Expr>) -> Plan {
 /// Makes `expand` read each key itself instead of the copy that analysis puts beside it.
 fn from_sources(expand: &Plan, input: &Plan) -> Option<Plan> {
     let Node::Project(list) = input.node() else { return None };
-    let is_copy = |item: &&Named| item.expr.as_column().is_some_and(|source| list.contains(&source.into()));
-    let sources = list.iter().filter(is_copy).map(|item| (item.column.id, item.expr.clone())).collect();
-    Some(expand.map_exprs(&mut |expr| expr.substitute(&sources)))
+    let is_copy =
+        |item: &Named| item.is_alias() && item.expr.as_column().is_some_and(|source| list.contains(&source.into()));
+    let (copied, others): (Vec<Named>, Vec<Named>) = list.iter().cloned().partition(is_copy);
+    copied.first()?;
+    // The keys come last, in their own order, as in Spark.
+    let keys: Vec<Named> = copied.iter().filter_map(|copy| copy.expr.as_column()).map(Named::from).unique().collect();
+    let list = others.into_iter().filter(|item| !keys.contains(item)).chain(keys.clone()).collect();
+    Some(
+        expand
+            .map_exprs(&mut |expr| expr.substitute(&definitions(&copied)))
+            .with_inputs(vec![input.inputs()[0].project(list)]),
+    )
 }
 
 /// Keeps each reference's nullability, which an outer join in between may have changed.

@@ -1,19 +1,31 @@
 //! Adds conditions that follow from the ones that are there, so that they can be pushed down.
 
 use firesteel_plan::expr::{ColumnMap, ColumnSet, Features};
-use firesteel_plan::logical::Join;
-use firesteel_plan::{Column, Expr, Named, Node, Op, Plan, Result, deep};
+use firesteel_plan::logical::{Join, JoinType};
+use firesteel_plan::{Column, Expr, Named, Node, Op, Plan, Result, Tree, deep};
 
 use super::expressions::boolean::remove_repeats;
 use crate::Optimizer;
 use crate::plans::{drops_unmatched, filtered, join_conjuncts, never_padded, only_tests_for_match};
-use crate::predicates::{may_fail, mirrored, required_columns, restricted_column, weakened};
+use crate::predicates::{equated_columns, may_fail, mirrored, required_values, restricted_column, weakened};
 
 /// Adds `isnotnull` for each column that a condition needs, and carries restrictions across the keys of joins.
 ///
 /// With `a = b` as the join's condition and `a > 5` below it, the other side gains `isnotnull(b) AND b > 5`.
 pub fn infer_filters(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
-    Ok(infer(plan, optimizer)?.0)
+    Ok(infer(plan, false, optimizer)?.0)
+}
+
+/// The same before subqueries have become joins, if the user wrote a semi or anti join: Spark tests the keys of
+/// only those for NULL.
+pub fn infer_for_written_joins(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
+    let has_nullable_keys = |node: &&Plan| match node.node() {
+        Node::Join(join) if only_tests_for_match(&join.join_type) => {
+            join_conjuncts(join).iter().any(|term| !required_values(term).is_empty())
+        }
+        _ => false,
+    };
+    if plan.walk().iter().any(has_nullable_keys) { Ok(infer(plan, true, optimizer)?.0) } else { Ok(plan.clone()) }
 }
 
 /// What is known of a plan's rows.
@@ -28,10 +40,12 @@ struct Known {
 impl Known {
     /// The `isnotnull` conditions that are new for those of `columns` that `conditions` need.
     fn require(&mut self, conditions: &[Expr], columns: &ColumnSet) -> Vec<Expr> {
-        let needed = conditions.iter().flat_map(required_columns);
-        let new =
-            needed.filter(|column| column.nullable && columns.contains(&column.id) && self.filled.insert(column.id));
-        new.map(|column| column.expr().is_not_null()).collect()
+        let mut is_new = |value: &&Expr| match value.as_column() {
+            Some(column) => columns.contains(&column.id) && self.filled.insert(column.id),
+            None => value.reads_only(columns),
+        };
+        let needed = conditions.iter().flat_map(required_values).filter(|value| value.nullable());
+        needed.filter(&mut is_new).map(Expr::is_not_null).collect()
     }
 
     fn absorb(&mut self, other: Self) {
@@ -51,15 +65,15 @@ impl Known {
     }
 }
 
-fn infer(plan: &Plan, optimizer: &Optimizer) -> Result<(Plan, Known)> {
+fn infer(plan: &Plan, all_written: bool, optimizer: &Optimizer) -> Result<(Plan, Known)> {
     let mut below = Vec::new();
     let plan = plan.try_map_inputs(&mut |input| {
-        let (input, known) = infer(input, optimizer)?;
+        let (input, known) = infer(input, all_written, optimizer)?;
         below.push(known);
         Ok::<_, firesteel_plan::Error>(input)
     })?;
     if let Node::Join(join) = plan.node() {
-        return Ok(infer_for_join(&plan, join, below));
+        return Ok(infer_for_join(&plan, join, all_written, below));
     }
     let mut known = below.pop().unwrap_or_default();
     let known = match plan.parts() {
@@ -68,12 +82,7 @@ fn infer(plan: &Plan, optimizer: &Optimizer) -> Result<(Plan, Known)> {
         }
         (Node::Filter(condition), [input]) => {
             let terms = condition.conjuncts();
-            let stated = terms.iter().filter(|term| *term.op() == Op::IsNotNull);
-            known.filled.extend(stated.filter_map(|term| term.args()[0].as_column()).map(|column| column.id));
-            known.restrictions.extend(terms.iter().filter(|term| restricted_column(term).is_some()).cloned());
-            // A nondeterministic condition must go on seeing every row.
-            let new =
-                if condition.is_deterministic() { known.require(&terms, &input.output_set()) } else { Vec::new() };
+            let new = infer_for_filter(&terms, input, &mut known);
             return Ok((if new.is_empty() { plan.clone() } else { filtered(input, [new, terms].concat()) }, known));
         }
         (Node::Project(list) | Node::Aggregate { list, .. }, _) => known.through(list),
@@ -83,13 +92,25 @@ fn infer(plan: &Plan, optimizer: &Optimizer) -> Result<(Plan, Known)> {
     Ok((plan, known))
 }
 
-fn infer_for_join(plan: &Plan, join: &Join, mut known: Vec<Known>) -> (Plan, Known) {
+/// The conditions to add to `terms`.
+fn infer_for_filter(terms: &[Expr], input: &Plan, known: &mut Known) -> Vec<Expr> {
+    let stated = terms.iter().filter(|term| *term.op() == Op::IsNotNull);
+    known.filled.extend(stated.filter_map(|term| term.args()[0].as_column()).map(|column| column.id));
+    known.restrictions.extend(terms.iter().filter(|term| restricted_column(term).is_some()).cloned());
+    let mut new = known.require(terms, &input.output_set());
+    for column in terms.iter().filter_map(equated_columns).flat_map(|(a, b)| [a, b]) {
+        new.extend(mirrored(&known.restrictions, terms, &ColumnSet::from_iter([column.id])));
+    }
+    new.retain(|term| !terms.contains(term));
+    new
+}
+
+fn infer_for_join(plan: &Plan, join: &Join, all_written: bool, mut known: Vec<Known>) -> (Plan, Known) {
     let mut on = join_conjuncts(join);
     if !on.iter().all(Expr::is_deterministic) {
         on.clear();
     }
-    // Spark makes these joins from subqueries after it has inferred its filters.
-    let tests_nulls = !only_tests_for_match(&join.join_type);
+    let tests_nulls = all_written || !(only_tests_for_match(&join.join_type) || join.join_type == JoinType::LeftSingle);
     let mut inputs = plan.inputs().to_vec();
     for side in (0..2).filter(|side| drops_unmatched(&join.join_type)[*side]) {
         let columns = inputs[side].output_set();

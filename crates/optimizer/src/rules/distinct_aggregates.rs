@@ -98,26 +98,18 @@ fn arguments(call: &Expr) -> &[Expr] {
     call.as_call().map_or(call.args(), |call| call.args)
 }
 
-/// An argument as it is evaluated: only for the rows that pass the call's filter.
-fn guarded(argument: &Expr, call: &Expr) -> Expr {
-    call.aggregate_filter()
-        .map_or_else(|| argument.clone(), |filter| Expr::case(vec![filter.clone(), argument.clone()]))
-}
-
 /// The values whose distinct combinations a call sees.
 fn operands(call: &Expr) -> Vec<Expr> {
     let varying = arguments(call).iter().filter(|argument| !argument.is_constant());
     let passes = call.aggregate_filter().cloned();
-    varying.map(|argument| guarded(argument, call)).chain(passes).unique().collect()
+    varying.cloned().chain(passes).unique().collect()
 }
 
 /// `call` without DISTINCT, reading the columns that hold its operands.
 fn over_operands(call: &Expr, operands: &[Named], condition: Option<Expr>) -> Expr {
     let column = |operand: &Expr| operands.iter().find(|held| held.expr == *operand).map(|held| held.column.expr());
-    let argument = |argument: &Expr| match argument.is_constant() {
-        true => argument.clone(),
-        false => column(&guarded(argument, call)).unwrap_or_else(|| argument.clone()),
-    };
+    let argument =
+        |argument: &Expr| column(argument).filter(|_| !argument.is_constant()).unwrap_or_else(|| argument.clone());
     let filter = Expr::all(condition.into_iter().chain(call.aggregate_filter().and_then(column)));
     rebuilt(call, arguments(call).iter().map(argument).collect(), filter)
 }

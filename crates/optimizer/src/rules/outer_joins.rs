@@ -6,8 +6,22 @@ use firesteel_plan::{Expr, Node, Op, Plan, Result};
 
 use super::empty::unmatched;
 use crate::Optimizer;
-use crate::plans::filtered;
-use crate::predicates::rejects_nulls;
+use crate::plans::{filtered, is_unique_on, join_conjuncts, read_by};
+use crate::predicates::{join_key, rejects_nulls};
+
+/// Removes an outer join whose padded side is not read and has at most one match for any row.
+pub fn remove_unread(plan: &Plan) -> Option<Plan> {
+    let (Node::Project(_), [joined]) = plan.parts() else { return None };
+    let (join, kept, padded) = match joined.parts() {
+        (Node::Join(join @ Join { join_type: JoinType::LeftOuter, .. }), [left, right]) => (join, left, right),
+        (Node::Join(join @ Join { join_type: JoinType::RightOuter, .. }), [left, right]) => (join, right, left),
+        _ => return None,
+    };
+    let (own, conditions) = (padded.output_set(), join_conjuncts(join));
+    let keys = conditions.iter().filter_map(|condition| join_key(condition, &|column| own.contains(&column.id)));
+    let keys = keys.filter_map(|(key, ..)| key.as_column()).map(|key| key.id).collect();
+    (is_unique_on(padded, &keys) && read_by(plan).is_disjoint(&own)).then(|| plan.with_inputs(vec![kept.clone()]))
+}
 
 /// Finds the rows without a match directly, instead of joining all rows and dropping the matched ones.
 ///

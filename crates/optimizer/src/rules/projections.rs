@@ -3,7 +3,9 @@
 use firesteel_plan::expr::{ColumnMap, Features};
 use firesteel_plan::{Expr, Named, Node, Op, Plan};
 
-use crate::plans::definitions;
+use itertools::Itertools;
+
+use crate::plans::{by_position, definitions, is_deterministic, named};
 
 /// Merges a projection into the projection or aggregate below it.
 ///
@@ -54,6 +56,34 @@ pub fn is_cheap(mut expr: &Expr) -> bool {
         expr = parent;
     }
     matches!(expr.op(), Op::Column(_) | Op::Outer(_) | Op::Literal(_)) || expr.is_aggregate()
+}
+
+/// Projects each input of a union, where the projection can merge with the one that is there.
+pub fn through_union(plan: &Plan) -> Option<Plan> {
+    let (Node::Project(list), [union]) = plan.parts() else { return None };
+    let (Node::Union, [first, rest @ ..]) = union.parts() else { return None };
+    if list.iter().any(|item| item.expr.has(Features::NONDETERMINISTIC | Features::SUBQUERY))
+        || !plan.output().iter().all_unique()
+    {
+        return None;
+    }
+    let over = |arm: &Plan| {
+        let columns = by_position(union.output(), arm.output());
+        let item = |item: &Named| match (item.expr.substitute(&columns), item.is_alias()) {
+            (expr, true) => expr.alias(item.column.name.clone()),
+            (expr, false) => named(&expr, &item.column.name),
+        };
+        arm.project(list.iter().map(item).collect())
+    };
+    Some(union.with_inputs(std::iter::once(first.project(list.clone())).chain(rest.iter().map(over)).collect()))
+}
+
+/// Projects below a limit, where the projection can merge with the one that is there.
+pub fn through_limit(plan: &Plan) -> Option<Plan> {
+    let (Node::Project(_), [global]) = plan.parts() else { return None };
+    let (Node::GlobalLimit(_), [local]) = global.parts() else { return None };
+    let (Node::LocalLimit(_), inputs) = local.parts() else { return None };
+    is_deterministic(plan).then(|| global.with_inputs(vec![local.with_inputs(vec![plan.with_inputs(inputs.to_vec())])]))
 }
 
 /// Removes a projection that gives its input as it is.

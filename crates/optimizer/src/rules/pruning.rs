@@ -1,7 +1,7 @@
 //! Drops each column as soon as nothing above reads it.
 
-use firesteel_plan::expr::{ColumnSet, Features};
-use firesteel_plan::logical::{Expand, Join, JoinType};
+use firesteel_plan::expr::ColumnSet;
+use firesteel_plan::logical::{Expand, Generate, Join, JoinType};
 use firesteel_plan::{Column, Named, Node, Plan, Result, deep};
 
 use crate::Optimizer;
@@ -33,8 +33,8 @@ fn prune(plan: &Plan, needed: &ColumnSet) -> Plan {
         (Node::Aggregate { grouping, list }, _) => {
             let kept = kept(list);
             let list = kept.as_ref().unwrap_or(list);
-            if grouping.is_empty() && !list.iter().any(|item| item.expr.has(Features::AGGREGATE)) {
-                return Plan::leaf(Node::OneRow).project(list.clone());
+            if grouping.is_empty() && list.is_empty() {
+                return Plan::leaf(Node::OneRow);
             }
             let plan =
                 kept.map_or_else(|| plan.clone(), |list| over(Node::Aggregate { grouping: grouping.clone(), list }));
@@ -59,6 +59,12 @@ fn prune(plan: &Plan, needed: &ColumnSet) -> Plan {
             if !needed.contains(&exists.id) =>
         {
             prune(left, needed)
+        }
+        (Node::Generate(generate), _) => {
+            let plan = prune_inputs(plan, needed.clone(), narrow);
+            let unrequired = plan.inputs()[0].output().iter().map(|column| column.id).filter(|id| !needed.contains(id));
+            let pruned = Generate { unrequired: unrequired.collect(), ..generate.clone() };
+            if pruned.unrequired == generate.unrequired { plan } else { plan.inputs()[0].then(Node::Generate(pruned)) }
         }
         (Node::Union, _) => {
             let positions = needed_positions(plan, needed);

@@ -34,7 +34,9 @@ pub fn limit_ranked_rows(plan: &Plan) -> Option<Plan> {
     let (partition, order) = keys(list)?;
     // Any other function could look at the rows that are dropped.
     let functions = list.iter().map(|item| function_name(&item.expr.args()[0]));
-    let function = functions.map(|name| ["row_number", "rank"].into_iter().find(|known| *known == name)).min()??;
+    // Of several, the one that gives the lowest numbers drops the fewest rows.
+    let function =
+        functions.map(|name| ["dense_rank", "rank", "row_number"].into_iter().find(|known| *known == name)).min()??;
     let rows = condition.conjuncts().iter().filter_map(|term| greatest_rank(term, list)).min()?;
     let rows = u64::try_from(rows).ok().filter(|rows| *rows <= MAX_RANK_LIMIT && is_deterministic(window))?;
     let first = match (partition, function) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use firesteel_plan::expr::{Comparison, Direction, Features, WindowSpec};
 use firesteel_plan::logical::{Expand, Join, JoinType};
-use firesteel_plan::{Column, Error, Expr, Named, Node, Op, Plan, Result, SortKey, deep};
+use firesteel_plan::{Column, DataType, Error, Expr, Named, Node, Op, Plan, Result, SortKey, Tree, deep, fail};
 use itertools::Itertools;
 
 use super::Bindings;
@@ -24,11 +24,28 @@ pub(super) fn evaluate_for_each(
     bindings: &Bindings,
     optimizer: &Optimizer,
 ) -> Result<(Plan, Vec<Expr>)> {
+    check_no_map_is_needed(plan)?;
     let values = bindings.values.iter().zip(bindings.params).map(|(value, param)| value.alias(param.name.clone()));
     let domain = Domain { values: distinct(&outer.project(values.collect())), params: bindings.params, optimizer };
     let result = domain.push(plan)?;
     let same = |(value, key): (&Expr, &Column)| value.compare(Comparison::NullSafeEqual, &key.expr());
     Ok((result.plan, bindings.values.iter().zip(&result.keys).map(same).collect()))
+}
+
+/// Spark cannot make a domain of maps, so it refuses one that is read with a key from the subquery.
+fn check_no_map_is_needed(plan: &Plan) -> Result<()> {
+    let is_outer_map = |arg: &Expr| matches!((arg.op(), arg.data_type()), (Op::Outer(_), DataType::Map(..)));
+    let needs_map = |expr: &Expr| expr.has(Features::COLUMN) && expr.args().iter().any(is_outer_map);
+    match plan.walk().into_iter().flat_map(|node| node.node().exprs()).find_map(|expr| expr.find(&needs_map)) {
+        Some(found) => fail!(
+            Analysis,
+            "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE",
+            "{expr} reads a {dataType} of the outer query, which cannot be joined on.",
+            expr = found.quoted(),
+            dataType = "map"
+        ),
+        None => Ok(()),
+    }
 }
 
 struct Domain<'a> {

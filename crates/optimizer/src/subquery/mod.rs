@@ -17,7 +17,7 @@ use firesteel_plan::{Column, ColumnId, DataType, Expr, Node, Op, Plan, Result, T
 use foldhash::HashMap;
 
 use crate::Optimizer;
-use crate::aggregates::{Steps, or_value_of_no_rows};
+use crate::aggregates::{Steps, value_of_no_rows};
 use crate::plans::{extended, filtered, is_inner, join_conjuncts, max_rows, selected};
 use crate::predicates::is_null_literal;
 use crate::rules::ctes::with_definitions;
@@ -32,10 +32,18 @@ pub(crate) fn rewrite(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
 /// Whether `expr` holds a subquery that the executor cannot run as it is.
 fn needs_rewriting(expr: &Expr) -> bool {
     let cannot_stay = |expr: &Expr| {
-        expr.as_subquery()
-            .is_some_and(|(subquery, ..)| subquery.kind != SubqueryKind::Scalar || !subquery.params.is_empty())
+        expr.as_subquery().is_some_and(|(subquery, ..)| {
+            subquery.kind != SubqueryKind::Scalar || !subquery.params.is_empty() || lone_value(&subquery.plan).is_some()
+        })
     };
     expr.has(Features::SUBQUERY) && expr.find(&cannot_stay).is_some()
+}
+
+/// The expression of a subquery that reads no table, unless it must be evaluated just once.
+fn lone_value(plan: &Plan) -> Option<&Expr> {
+    let (Node::Project(list), [input]) = plan.parts() else { return None };
+    let may_repeat = plan.has(Features::OUTER) || !plan.has(Features::NONDETERMINISTIC | Features::PYTHON);
+    list.first().filter(|_| may_repeat && matches!(input.node(), Node::OneRow)).map(|item| &item.expr)
 }
 
 fn rewrite_node(plan: &Plan, optimizer: &Optimizer) -> Result<Plan> {
@@ -70,7 +78,7 @@ fn rewrite_filter(condition: &Expr, input: &Plan, optimizer: &Optimizer) -> Resu
     Outer::extend(&filtered(input, plain), optimizer, |outer| {
         for term in &with_subqueries {
             let (inner, negated) = if let (Op::Not, [inner]) = term.parts() { (inner, true) } else { (term, false) };
-            if is_test(inner) && !inner.args().first().is_some_and(is_null_literal) {
+            if is_test(inner) && needs_join(inner) {
                 let inner = inner.try_map_args(&mut |arg| outer.replace_subqueries(arg))?;
                 outer.join_test(&inner, if negated { JoinType::LeftAnti } else { JoinType::LeftSemi }, negated)?;
             } else {
@@ -85,6 +93,15 @@ fn rewrite_filter(condition: &Expr, input: &Plan, optimizer: &Optimizer) -> Resu
 /// Whether this very node is EXISTS or IN.
 fn is_test(expr: &Expr) -> bool {
     expr.as_subquery().is_some_and(|(subquery, ..)| matches!(subquery.kind, SubqueryKind::Exists | SubqueryKind::In))
+}
+
+/// Whether a test has a different answer for each row, and is not about a literal NULL.
+fn needs_join(test: &Expr) -> bool {
+    match test.as_subquery() {
+        Some((subquery, [], _)) => subquery.plan.has(Features::OUTER),
+        Some((_, [tested], _)) => !is_null_literal(tested),
+        _ => true,
+    }
 }
 
 /// Each subquery in an outer join's condition is joined to the input that it reads.
@@ -221,9 +238,6 @@ impl<'a> Outer<'a> {
         let mut plan = legacy::tested_plan(subquery.plan.with_fresh_ids(), self.optimizer.settings);
         if tested.is_empty() {
             plan = without_effect_on_existence(&plan);
-            if !plan.has(Features::OUTER) {
-                plan = plan.limit(1);
-            }
         }
 
         let tested: Vec<Expr> = tested.iter().map(|value| self.computed_once(value)).collect();
@@ -249,23 +263,20 @@ impl<'a> Outer<'a> {
     }
 
     fn scalar(&mut self, plan: &Plan, bindings: &Bindings) -> Result<Expr> {
+        if let Some(value) = lone_value(plan) {
+            return Ok(bindings.apply(value));
+        }
         if !plan.has(Features::OUTER) {
             return Ok(uncorrelated(plan.clone()));
         }
         let plan = plan.with_fresh_ids();
-        match plan.parts() {
-            (Node::Project(list), [input]) if matches!(input.node(), Node::OneRow) => {
-                return Ok(bindings.apply(&list[0].expr));
+        if let (Node::Aggregate { grouping, list }, [input]) = plan.parts()
+            && legacy::always_has_row(grouping, self.optimizer.settings)
+        {
+            let steps = Steps::of(&[], list);
+            if let Some((grouped, conditions)) = lift::into_grouping(&[], &steps.calls, input) {
+                return self.aggregated(&steps, &grouped, &conditions, bindings);
             }
-            (Node::Aggregate { grouping, list }, [input])
-                if legacy::always_has_row(grouping, self.optimizer.settings) =>
-            {
-                let steps = Steps::of(&[], list);
-                if let Some((grouped, conditions)) = lift::into_grouping(&[], &steps.calls, input) {
-                    return self.aggregated(&steps, &grouped, &conditions, bindings);
-                }
-            }
-            _ => {}
         }
         let (right, conditions) = self.decorrelate(&plan, bindings)?;
         let is_single = max_rows(&plan).is_some_and(|rows| rows <= 1);
@@ -277,11 +288,19 @@ impl<'a> Outer<'a> {
     /// An outer row that matches no group gets each call's value over no rows: 0 for `count`, not NULL.
     fn aggregated(&mut self, steps: &Steps, grouped: &Plan, conditions: &[Expr], bindings: &Bindings) -> Result<Expr> {
         let condition = Expr::all(conditions.iter().map(|condition| bindings.apply(condition)));
-        self.plan = self.plan.join(grouped, JoinType::LeftOuter, condition);
+        let matched = Expr::of(true).alias("alwaysTrue");
+        let is_unmatched = matched.column.with_nullable(true).expr().is_null();
+        self.plan = self.plan.join(&extended(grouped, [matched]), JoinType::LeftOuter, condition);
         let mut values = ColumnMap::default();
         for call in &steps.calls {
-            let padded = call.column.with_nullable(true).expr();
-            values.insert(call.column.id, or_value_of_no_rows(&call.expr, padded, self.optimizer)?);
+            let (padded, empty) =
+                (call.column.with_nullable(true).expr(), value_of_no_rows(&call.expr, self.optimizer)?);
+            let value = if is_null_literal(&empty) {
+                padded
+            } else {
+                self.optimizer.call("if", vec![is_unmatched.clone(), empty, padded])?
+            };
+            values.insert(call.column.id, value);
         }
         Ok(bindings.apply(&steps.results[0].expr.substitute(&values)))
     }

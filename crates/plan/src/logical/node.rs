@@ -150,9 +150,9 @@ pub enum JoinHint {
 pub struct GroupLimit {
     pub partition: Vec<Expr>,
     pub order: Vec<SortKey>,
-    /// `row_number` or `rank`. Only printing needs it.
+    /// `row_number`, `rank` or `dense_rank`.
     pub function: &'static str,
-    /// A row may go once this many of its partition come strictly before it.
+    /// A row may go if `function` would give it a greater number.
     pub rows: u64,
 }
 
@@ -170,6 +170,8 @@ pub struct Generate {
     /// Keeps an input row that generates nothing, with NULLs.
     pub outer: bool,
     pub qualifier: Option<Arc<str>>,
+    /// Input columns that are not passed on.
+    pub unrequired: Vec<ColumnId>,
     pub output: Vec<Column>,
 }
 
@@ -244,7 +246,10 @@ impl Node {
             | Self::Expand(Expand { output, .. }) => output.as_slice().into(),
             Self::Project(list) | Self::Aggregate { list, .. } => columns(list).into(),
             Self::Window(list) => [inputs[0].output(), &columns(list)].concat().into(),
-            Self::Generate(generate) => [inputs[0].output(), &generate.output].concat().into(),
+            Self::Generate(generate) => {
+                let kept = inputs[0].output().iter().filter(|column| !generate.unrequired.contains(&column.id));
+                kept.chain(&generate.output).cloned().collect()
+            }
             Self::Join(join) => join.join_type.output(inputs[0].output(), inputs[1].output()).into(),
             Self::LateralJoin { subquery, join_type, .. } => {
                 let right = subquery.as_subquery().map_or(&[][..], |(subquery, ..)| subquery.plan.output());

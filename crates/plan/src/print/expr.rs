@@ -198,8 +198,12 @@ impl Printer<'_> {
     }
 
     fn window(&self, spec: &WindowSpec, args: &[Expr]) -> String {
+        let ranks = ["rank", "dense_rank", "percent_rank"].into_iter().find(|name| args[0].args_of(name).is_some());
         let args = self.all(args);
-        let (call, (partition, order)) = (&args[0], args[1..].split_at(spec.partition_keys));
+        let (partition, order) = args[1..].split_at(spec.partition_keys);
+        // In a plan, Spark shows what a rank is by as its arguments.
+        let ranked = ranks.filter(|_| self.style == Style::Plan).map(|name| format!("{name}({})", order.join(", ")));
+        let call = ranked.as_ref().unwrap_or(&args[0]);
         let order: Vec<String> = order.iter().zip(&spec.order).map(|(key, way)| format!("{key} {way}")).collect();
         let (start, end) = (self.bound(&spec.frame.start), self.bound(&spec.frame.end));
         if self.style == Style::Plan {

@@ -59,8 +59,10 @@ impl Tree for Plan {
             Node::Offset(rows) => format!("Offset {rows}"),
             Node::Tail(rows) => format!("Tail {rows}"),
             Node::Expand(expand) => expand.to_string(),
-            Node::Generate(Generate { generator, outer, qualifier, output }) => {
-                format!("Generate {generator}, {outer}{}, {}", trailing(qualifier.as_ref()), bracketed(output))
+            Node::Generate(Generate { generator, outer, qualifier, unrequired, output }) => {
+                let dropped = self.inputs()[0].output().iter().positions(|column| unrequired.contains(&column.id));
+                let dropped = trailing((!unrequired.is_empty()).then(|| bracketed(dropped)));
+                format!("Generate {generator}{dropped}, {outer}{}, {}", trailing(qualifier.as_ref()), bracketed(output))
             }
             Node::Sample(sample) => sample.to_string(),
             Node::Repartition(partitioning) => repartition_label(partitioning),
@@ -142,13 +144,14 @@ impl fmt::Display for Expand {
 impl fmt::Display for GroupLimit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let partition = if self.partition.is_empty() { String::new() } else { bracketed(&self.partition) + ", " };
-        write!(f, "WindowGroupLimit {partition}{}, {}(), {}", bracketed(&self.order), self.function, self.rows)
+        let ranked = self.order.iter().map(|key| &key.expr).filter(|_| self.function != "row_number").format(", ");
+        write!(f, "WindowGroupLimit {partition}{}, {}({ranked}), {}", bracketed(&self.order), self.function, self.rows)
     }
 }
 
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Sample {:?}, {:?}, {}, {}", self.lower, self.upper, self.with_replacement, self.seed)
+        write!(f, "Sample {:?}, {:?}, {}, {}, Bernoulli", self.lower, self.upper, self.with_replacement, self.seed)
     }
 }
 

@@ -13,13 +13,13 @@ use crate::predicates::{against_literal, as_bool};
 pub fn simplify(expr: &Expr, _: &Optimizer) -> Option<Expr> {
     match expr.parts() {
         (Op::Not, [inner]) => negation(inner),
-        (Op::And, _) => drop_needless_terms(expr, expr.conjuncts(), true),
+        (Op::And, terms) => drop_needless_terms(expr, expr.conjuncts(), true).or_else(|| absorbed(terms)),
         (Op::Or, terms) => drop_needless_terms(expr, expr.disjuncts(), false).or_else(|| common_factors(terms)),
         _ => None,
     }
 }
 
-fn negation(expr: &Expr) -> Option<Expr> {
+pub fn negation(expr: &Expr) -> Option<Expr> {
     match expr.parts() {
         (Op::Not, [inner]) => Some(inner.clone()),
         (Op::And, terms) => Expr::any(terms.iter().map(Expr::negated)),
@@ -55,6 +55,17 @@ pub fn remove_repeats(exprs: &mut Vec<Expr>) {
         let mut seen = HashSet::default();
         exprs.retain(|expr| !expr.is_deterministic() || seen.insert(expr.clone()));
     }
+}
+
+/// `a AND (a OR b)` is `a`.
+fn absorbed(terms: &[Expr]) -> Option<Expr> {
+    let is_implied = |term: &Expr| {
+        *term.op() == Op::Or
+            && term.is_deterministic()
+            && term.args().iter().any(|alternative| terms.contains(alternative))
+    };
+    terms.iter().find(|term| is_implied(term))?;
+    Expr::all(terms.iter().filter(|term| !is_implied(term)).cloned())
 }
 
 fn common_factors(alternatives: &[Expr]) -> Option<Expr> {
