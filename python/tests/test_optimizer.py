@@ -188,3 +188,12 @@ def test_random_queries_match_sqlite(mode: str, expected: dict[str, Counter], tm
     spark.stop()
     assert not differences, min(differences, key=len)
     assert compared > len(expected) / 2
+
+
+def test_explain_analyze_counts_rows_and_explain_rules_names_them(tmp_path: Path) -> None:
+    spark = firesteel.session(warehouse=tmp_path)
+    query = "SELECT count(*) FROM range(100) WHERE id % (2 + 3) = 0"
+    analyzed, rules = (spark.sql(f"EXPLAIN {mode} {query}").first().plan for mode in ["ANALYZE", "RULES"])
+    spark.stop()
+    assert re.search(r"Filter .*rows=20, .*\n.*Range .*estimated=100, rows=100, time=", analyzed)
+    assert "ConstantFolding\n- (2 + 3)\n+ 5\n" in rules

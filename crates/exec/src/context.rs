@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use firesteel_plan::backend::{Cancel, Job};
 use firesteel_plan::library::Task;
+use firesteel_plan::profile::Profile;
 use firesteel_plan::{Library, Result, Settings};
 
 use crate::memory::Memory;
@@ -39,6 +40,10 @@ impl Context {
 
     pub fn settings(&self) -> &Settings {
         &self.job.settings
+    }
+
+    pub fn profile(&self) -> Option<Arc<Profile>> {
+        self.job.profile.clone()
     }
 
     pub fn task(&self, partition: usize) -> Task {

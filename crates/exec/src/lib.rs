@@ -16,6 +16,7 @@ mod lower;
 mod memory;
 mod node;
 mod poisson;
+mod profile;
 mod python;
 mod recursion;
 mod sample;

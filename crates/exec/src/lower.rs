@@ -51,7 +51,11 @@ impl Lowering {
     /// Runs the plan's scalar subqueries, and nothing else.
     pub fn lower(&mut self, plan: &PhysicalPlan) -> Result<Node> {
         self.run_subqueries(plan)?;
-        deep(|| self.operator(plan))
+        let node = deep(|| self.operator(plan))?;
+        Ok(match self.context.profile() {
+            Some(profile) => crate::profile::measured(node, plan.clone(), profile),
+            None => node,
+        })
     }
 
     fn run_subqueries(&mut self, plan: &PhysicalPlan) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use firesteel_plan::profile::{Counters, Profile};
 use firesteel_plan::{Node, Operator, PhysicalPlan, Plan, Result, Tree, deep};
 use itertools::Itertools;
 
@@ -68,6 +69,16 @@ impl Optimizer<'_> {
             format!("{}, Statistics(sizeInBytes={}{count})", node.label(), size(rows * row_bytes as f64))
         }))
     }
+}
+
+/// The text of EXPLAIN ANALYZE, once `plan` has run.
+pub fn explain_profile(plan: &PhysicalPlan, profile: &Profile) -> String {
+    let tree = plan.tree_string_with(&mut |node| {
+        let totals = profile.of(node).and_then(Counters::totals);
+        let measured = totals.map(|(rows, time)| format!(", rows={rows}, time={time:.1?}")).unwrap_or_default();
+        format!("{} (estimated={:.0}{measured})", node.label(), node.estimated_rows)
+    });
+    format!("== Physical Plan ==\n{}\n", with_root_line(plan, "AdaptiveSparkPlan isFinalPlan=true", tree))
 }
 
 fn size(bytes: f64) -> String {

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 pub use batches::rule_names;
 pub use driver::{Rewrite, Rule};
-pub use explain::{ExplainMode, Stages};
+pub use explain::{ExplainMode, Stages, explain_profile};
 use firesteel_plan::library::Task;
 use firesteel_plan::sources::{Sources, WriteJob};
 use firesteel_plan::{Expr, Library, PhysicalPlan, Plan, Result, Settings};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::library::Task;
+use crate::profile::Profile;
 use crate::{Batch, PhysicalPlan, Result, Settings, fail};
 
 pub trait Backend: Send + Sync {
@@ -23,6 +24,8 @@ pub struct Job {
     pub settings: Settings,
     pub task: Task,
     pub cancel: Cancel,
+    /// Where to count what each operator does, if anywhere.
+    pub profile: Option<Arc<Profile>>,
 }
 
 /// Asks a job to stop.

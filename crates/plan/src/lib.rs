@@ -17,6 +17,7 @@ pub mod logical;
 pub mod partition;
 pub mod physical;
 pub mod print;
+pub mod profile;
 pub mod python;
 pub mod settings;
 pub mod sources;

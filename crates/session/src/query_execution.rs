@@ -3,9 +3,10 @@
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use firesteel_optimizer::{ExplainMode, Optimizer, Stages};
+use firesteel_optimizer::{ExplainMode, Optimizer, Stages, explain_profile};
 use firesteel_plan::backend::{Batches, Job};
 use firesteel_plan::library::Task;
+use firesteel_plan::profile::Profile;
 use firesteel_plan::sources::WriteJob;
 use firesteel_plan::{Batch, DataType, Operator, PhysicalPlan, Plan, Result, Settings, Tree, Value};
 use firesteel_syntax::{Query, Step};
@@ -48,6 +49,16 @@ impl QueryExecution {
         shown.as_ref().unwrap_or(self).describe(mode)
     }
 
+    /// Runs the query, drops its rows, and shows what each operator did.
+    pub fn profile(&self) -> Result<String> {
+        let mut run = self.session.new_run();
+        let (_, physical) = run.plan(&self.session.with_cached_parts(self.analyzed()?)?)?;
+        let profile = Arc::new(Profile::new(&physical));
+        run.profile = Some(profile.clone());
+        run.start(&physical)?.try_for_each(|batch| batch.map(drop))?;
+        Ok(explain_profile(&physical, &profile))
+    }
+
     fn with_resolved_leaves(&self, query: &Query) -> Query {
         if let Step::Read(_) | Step::Values { .. } = query.step()
             && let Ok(plan) = self.session.analyze(query)
@@ -75,6 +86,7 @@ pub(crate) struct Run<'a> {
     session: &'a SparkSession,
     settings: Settings,
     task: Task,
+    profile: Option<Arc<Profile>>,
 }
 
 impl Run<'_> {
@@ -99,16 +111,17 @@ impl Run<'_> {
         cancel.check()?;
         match &plan.operator {
             Operator::LocalTableScan(rows) => Ok(Box::new(std::iter::once(Ok(rows.data().clone())))),
-            _ => {
-                self.session.engine().start_job(plan, &Job { settings: self.settings.clone(), task: self.task, cancel })
-            }
+            _ => self.session.engine().start_job(
+                plan,
+                &Job { settings: self.settings.clone(), task: self.task, cancel, profile: self.profile.clone() },
+            ),
         }
     }
 }
 
 impl SparkSession {
     pub(crate) fn new_run(&self) -> Run<'_> {
-        Run { session: self, settings: self.settings(), task: Task::now() }
+        Run { session: self, settings: self.settings(), task: Task::now(), profile: None }
     }
 
     /// Plans an analyzed query and starts it.

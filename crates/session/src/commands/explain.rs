@@ -15,6 +15,16 @@ pub fn explain(session: &SparkSession, mode: ExplainMode, statement: &Statement)
         ExplainMode::Extended => crate::ExplainMode::Extended,
         ExplainMode::Cost => crate::ExplainMode::Cost,
         ExplainMode::Formatted => crate::ExplainMode::Formatted,
+        ExplainMode::Rules => crate::ExplainMode::Rules,
+        ExplainMode::Analyze => {
+            let Statement::Query(query) = statement else {
+                return Err(Error::not_built("EXPLAIN ANALYZE of a command"));
+            };
+            return LocalRelation::from_tuples(
+                &["plan"],
+                [(Some(session.frame(query.clone()).query_execution().profile()?),)],
+            );
+        }
         ExplainMode::Codegen => return Err(Error::not_built("EXPLAIN CODEGEN")),
     };
     let text = match statement {

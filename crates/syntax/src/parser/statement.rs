@@ -108,8 +108,11 @@ impl Parser<'_> {
             ("CODEGEN", ExplainMode::Codegen),
             ("COST", ExplainMode::Cost),
             ("FORMATTED", ExplainMode::Formatted),
+            ("RULES", ExplainMode::Rules),
+            ("ANALYZE", ExplainMode::Analyze),
         ];
-        let mode = self.choose(&modes).unwrap_or(ExplainMode::Simple);
+        let explains_analyze = self.at("ANALYZE TABLE") || self.at("ANALYZE TABLES");
+        let mode = if explains_analyze { None } else { self.choose(&modes) }.unwrap_or(ExplainMode::Simple);
         Ok(Command::Explain { mode, statement: self.nested(Self::statement)? })
     }
 

@@ -245,6 +245,10 @@ pub enum ExplainMode {
     Codegen,
     Cost,
     Formatted,
+    /// Not in Spark.
+    Rules,
+    /// Not in Spark.
+    Analyze,
 }
 
 #[derive(Clone, Debug, Default)]
