@@ -262,7 +262,7 @@ pub fn from_query(session: &SparkSession, mut table: Table, rows: &Plan, mode: S
     } else if mode != SaveMode::Overwrite && is_occupied(session, &storage.location) {
         fail!(
             Analysis,
-            "CREATE_TABLE_AS_SELECT_WITH_NON_EMPTY_DIRECTORY",
+            "_LEGACY_ERROR_TEMP_1241",
             "The folder {tablePath} is not empty.",
             tablePath = storage.location
         );

@@ -187,6 +187,18 @@ fn parameters(session: &SparkSession, arguments: &[Term]) -> Result<Parameters> 
     Ok(parameters)
 }
 
+fn parse(session: &SparkSession, text: &str, parameters: Parameters) -> Result<Statement> {
+    if parameters.named.len() == parameters.positional.len() {
+        return session.parse(text, &parameters);
+    }
+    session.parse(text, &Parameters { named: Vec::new(), ..parameters }).map_err(|error| match &error.parameters[..] {
+        [("name", name)] if error.condition == "UNBOUND_SQL_PARAMETER" && !name.starts_with('_') => {
+            error!(Analysis, "ALL_PARAMETERS_MUST_BE_NAMED", "With `:name` markers, every argument needs a name.")
+        }
+        _ => error,
+    })
+}
+
 pub fn execute(session: &SparkSession, text: &Term, into: &[Name], arguments: &[Term]) -> Result<LocalRelation> {
     const MAX_DEPTH: usize = 100;
     let text = match constant(session, text)? {
@@ -210,7 +222,7 @@ pub fn execute(session: &SparkSession, text: &Term, into: &[Name], arguments: &[
     let (targets, parameters) = (Targets::find(session, into)?, parameters(session, arguments)?);
     // The text sees the session's variables, and not those of a script around it.
     let inner = SparkSession { locals: None, dynamic_depth: session.dynamic_depth + 1, ..session.clone() };
-    let result = firesteel_plan::deep(|| match inner.parse(&text, &parameters)? {
+    let result = firesteel_plan::deep(|| match parse(&inner, &text, parameters)? {
         Statement::Script(_) => {
             fail!(Analysis, "SQL_SCRIPT_IN_EXECUTE_IMMEDIATE", "{sqlString} is a script.", sqlString = text)
         }

@@ -122,7 +122,7 @@ fn check_appendable(session: &SparkSession, table: &Table, spec: &TableSpec, row
     let same_partitions = spec.partition_by.len() == storage.partition_by.len()
         && spec.partition_by.iter().zip(&storage.partition_by).all(|(given, stored)| settings.same_name(given, stored));
     if !format_in(session, spec).eq_ignore_ascii_case(&storage.format) {
-        mismatch(1160, "format")
+        mismatch(1159, "format")
     } else if rows.output().len() != table.fields.len() {
         mismatch(1161, "number of columns")
     } else if !same_partitions {

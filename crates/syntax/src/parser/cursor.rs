@@ -24,7 +24,7 @@ pub struct Parser<'a> {
     /// A script's statements are only checked now, so their `IDENTIFIER()`s cannot be evaluated yet.
     pub(super) in_script: bool,
     /// An error of meaning, which a syntax error further on takes precedence over.
-    pub(super) deferred: Option<Error>,
+    deferred: Option<Error>,
     /// By the start of each parameter marker, its end and its value as SQL.
     pub(super) substitutions: BTreeMap<u32, (u32, String)>,
 }
@@ -137,6 +137,12 @@ impl<'a> Parser<'a> {
 
     pub(super) fn expect_end(&self) -> Result<()> {
         if self.at_end() { self.deferred.clone().map_or(Ok(()), Err) } else { Err(self.unexpected()) }
+    }
+
+    /// Fails only once the rest of the text has been found free of syntax errors.
+    pub(super) fn defer(&mut self, error: Error) {
+        let span = self.previous().span();
+        self.deferred.get_or_insert(error.at(span));
     }
 
     pub(super) fn unexpected(&self) -> Error {

@@ -48,9 +48,6 @@ impl<'a> Parser<'a> {
         if is_named && self.has_positional_markers {
             fail!(Analysis, "INVALID_QUERY_MIXED_QUERY_PARAMETERS", "A statement cannot have both `?` and `:name`.");
         }
-        if is_named && self.context.parameters.is_some_and(|given| given.positional.len() > given.named.len()) {
-            fail!(Analysis, "ALL_PARAMETERS_MUST_BE_NAMED", "With `:name` markers, every argument needs a name.");
-        }
         Ok(())
     }
 

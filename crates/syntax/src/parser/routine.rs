@@ -105,9 +105,6 @@ impl Parser<'_> {
         let replace = self.eat("OR REPLACE");
         _ = self.is_identifier(1) && !self.peek(1).is("DEFAULT") && self.eat("VARIABLE|VAR");
         let names = self.list(Self::reference)?;
-        if self.at("NOT") {
-            return Err(self.unexpected());
-        }
         if self.at("CURSOR|ASENSITIVE|INSENSITIVE") {
             fail!(Parse, "UNSUPPORTED_FEATURE.SQL_CURSOR", "Cursors are turned off, as they are in Spark by default.");
         }

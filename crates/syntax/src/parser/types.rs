@@ -29,10 +29,12 @@ impl Parser<'_> {
             "GEOGRAPHY" => DataType::Geography(self.srid(true)?),
             _ => {
                 let sizes = self.optional_group(Self::integer::<i64>)?;
-                simple_type(&name).filter(|_| sizes.is_empty()).ok_or_else(|| {
+                simple_type(&name).filter(|_| sizes.is_empty()).unwrap_or_else(|| {
                     let name = format!("\"{name}\"");
-                    error!(Parse, "UNSUPPORTED_DATATYPE", "There is no type {typeName}.", typeName = name)
-                })?
+                    let error = error!(Parse, "UNSUPPORTED_DATATYPE", "There is no type {typeName}.", typeName = name);
+                    self.defer(error);
+                    DataType::Null
+                })
             }
         })
     }

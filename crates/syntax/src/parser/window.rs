@@ -50,7 +50,7 @@ impl Parser<'_> {
                 "No WINDOW clause defines {windowName}.",
                 windowName = name
             );
-            self.deferred.get_or_insert(error.at(self.tokens[resume - 1].span()));
+            self.defer(error);
         }
         Ok(found.unwrap_or((Window { partition_keys: 0, frame: None }, Vec::new())))
     }
