@@ -2,6 +2,8 @@
 
 use firesteel_plan::expr::{Features, SubqueryKind};
 use firesteel_plan::function::Kernel;
+use firesteel_plan::logical::JoinType;
+use firesteel_plan::text::quote;
 use firesteel_plan::{DataType, Error, Expr, Op, Result, error, fail};
 use itertools::Itertools;
 
@@ -39,6 +41,17 @@ pub fn aggregates_in(expr: &Expr) -> Vec<&Expr> {
         expr.has(Features::AGGREGATE)
     });
     found
+}
+
+/// Whether the join of more rows of this input is the union of the joins of each part. That fails for a side that is
+/// padded with NULLs or only tested.
+pub fn drives_join(join_type: &JoinType, input: usize) -> bool {
+    match join_type {
+        JoinType::Inner | JoinType::Cross => true,
+        JoinType::RightOuter => input == 1,
+        JoinType::FullOuter => false,
+        _ => input == 0,
+    }
 }
 
 pub fn quoted_list<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> String {
@@ -117,7 +130,7 @@ pub fn check_comparable(name: &str, data_type: &DataType) -> Result<()> {
         Analysis,
         &format!("UNSUPPORTED_FEATURE.SET_OPERATION_ON_{kind}_TYPE"),
         "Rows cannot be compared, because column {colName} is of type {dataType}.",
-        colName = firesteel_plan::text::quote(name),
+        colName = quote(name),
         dataType = data_type.quoted()
     );
 }

@@ -1,7 +1,7 @@
 //! Whether two expressions compute the same thing although they were written differently.
 
 use firesteel_plan::expr::{ColumnMap, Comparison};
-use firesteel_plan::{Column, ColumnId, Expr, Node, Op, Plan, deep};
+use firesteel_plan::{Callee, Column, ColumnId, Expr, Node, Op, Plan, deep};
 
 /// Ignores the order of commutative operands, which name of a function was used, and the ids that lambdas and
 /// subqueries declare.
@@ -36,7 +36,7 @@ impl Matcher {
 
     fn ops(&mut self, a: &Op, b: &Op) -> bool {
         match (a, b) {
-            (Op::Call(a), Op::Call(b)) => firesteel_plan::Callee { name: b.name, ..(**a).clone() } == **b,
+            (Op::Call(a), Op::Call(b)) => Callee { name: b.name, ..(**a).clone() } == **b,
             (Op::Cast(a), Op::Cast(b)) => a.mode == b.mode,
             (Op::Lambda(a), Op::Lambda(b)) => self.declare(a, b),
             (Op::Subquery(a), Op::Subquery(b)) => {

@@ -132,7 +132,7 @@ fn group_by_all(list: &SelectList) -> Result<Vec<Expr>> {
     let generated = list.generated();
     let items = list.items.iter().filter(|item| !generated.contains(&item.column.id));
     let exprs = items.map(|item| &item.expr);
-    let keys: Vec<Expr> = exprs.clone().filter(|expr| !expr.has(Features::AGGREGATE)).cloned().collect();
+    let keys: Vec<Expr> = exprs.clone().filter(|expr| expr.find(&Expr::is_aggregate).is_none()).cloned().collect();
     let has_bare_column = |expr: &Expr| {
         let rest = expr.replace(&mut |part| part.is_aggregate().then(|| Expr::null(part.data_type().clone())));
         !rest.reads_only(&list.lateral)

@@ -1,7 +1,7 @@
 //! Repartitioning, and hints.
 
 use firesteel_plan::logical::{JoinHint, Partitioning};
-use firesteel_plan::{Node, Result, SortKey, deep, fail};
+use firesteel_plan::{DataType, Node, Result, SortKey, deep, fail};
 use firesteel_syntax::{Ident, Kind, Query, Step, Term};
 use itertools::Itertools;
 
@@ -71,7 +71,7 @@ impl Analyzer<'_> {
     pub(super) fn repartition_by_id(&mut self, id: &Term, count: usize, input: &Resolved) -> Result<Resolved> {
         let scope = Scope::reaching_below(input);
         let mut id = vec![self.term(id, &scope)?];
-        if *id[0].data_type() != firesteel_plan::DataType::Int {
+        if *id[0].data_type() != DataType::Int {
             let condition = "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE";
             fail!(
                 Analysis,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use firesteel_plan::expr::{ColumnSet, Features};
 use firesteel_plan::text::quote;
 use firesteel_plan::{DataType, Error, Expr, Named, Result, fail};
-use firesteel_syntax::{Query, Step, Term};
+use firesteel_syntax::{Kind, Query, Step, Term};
 
 use super::Aggregation;
 use super::aggregation::Computed;
@@ -134,7 +134,7 @@ fn selects_window(select: &Query) -> bool {
         (Step::Having(_), [aggregate]) => selects_window(aggregate),
         (step, _) => {
             let mut terms = step.terms().into_iter().flat_map(Term::walk);
-            terms.any(|term| matches!(term.kind(), firesteel_syntax::Kind::Window(_)))
+            terms.any(|term| matches!(term.kind(), Kind::Window(_)))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! ROLLUP, CUBE and GROUPING SETS, which repeat each row once for each set of keys.
 
 use firesteel_plan::logical::Expand;
-use firesteel_plan::{Column, DataType, Expr, Field, Named, Node, Plan, Result, fail};
+use firesteel_plan::{Column, DataType, Expr, Field, Named, Node, Plan, Result, deep, fail};
 use firesteel_syntax::tree::Grouping;
 use firesteel_syntax::{Kind, Term};
 use itertools::Itertools;
@@ -121,7 +121,7 @@ impl Analyzer<'_> {
         };
         let mut units = Vec::new();
         for member in members {
-            let sets = firesteel_plan::deep(|| self.sets_of(member, all, list, scope))?;
+            let sets = deep(|| self.sets_of(member, all, list, scope))?;
             // `GROUP BY a, b GROUPING SETS (...)` lists its keys first, but they form no set.
             let is_listed = kind == Grouping::Sets && !matches!(member.kind(), Kind::GroupingSet | Kind::Grouping(_));
             units.extend(sets.into_iter().filter(|_| !is_listed));

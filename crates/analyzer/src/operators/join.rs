@@ -9,7 +9,7 @@ use firesteel_syntax::{Ident, Query, Term};
 use itertools::Itertools;
 
 use crate::Analyzer;
-use crate::checks::{check_row_wise, check_subqueries, unsupported_subquery};
+use crate::checks::{check_row_wise, check_subqueries, nondeterministic, unsupported_subquery};
 use crate::names::{Access, Attribute, Names};
 use crate::resolved::Resolved;
 use crate::scope::{Need, Scope};
@@ -67,7 +67,7 @@ impl Analyzer<'_> {
         }
         check_row_wise("Join", &condition)?;
         for need in scope.needs.take() {
-            let Need::Hidden(column) = need else { return Err(crate::checks::nondeterministic(&condition)) };
+            let Need::Hidden(column) = need else { return Err(nondeterministic(&condition)) };
             plans = plans.map(|plan| self.expose(&plan, &column).unwrap_or(plan));
         }
         Ok((Some(condition), plans))
@@ -175,7 +175,7 @@ fn joined(left: &Resolved, right: &Resolved, join_type: &JoinType) -> Names {
 
 fn check_plain_condition(condition: &Expr, left: &Plan, right: &Plan) -> Result<()> {
     if !condition.is_deterministic() {
-        return Err(crate::checks::nondeterministic(condition));
+        return Err(nondeterministic(condition));
     }
     check_subqueries("Join", condition, true)?;
     let uses_both = |part: &Expr| {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use firesteel_plan::logical::JoinType;
 use firesteel_plan::python::PythonFunction;
-use firesteel_plan::{Expr, Node, Op, Plan, Result, fail};
+use firesteel_plan::{DataType, Expr, Node, Op, Plan, Result, fail};
 use firesteel_syntax::tree::TableArgument;
 use firesteel_syntax::{Ident, Kind, Query, Step, Term};
 use itertools::Itertools;
@@ -64,11 +65,11 @@ impl Analyzer<'_> {
             plain.push(arg.replace(&mut |part| matches!(part.kind(), Kind::Table(_)).then(|| row.clone().into())));
             input = match input.node() {
                 Node::OneRow => rows.plan.clone(),
-                _ => input.join(&rows.plan, firesteel_plan::logical::JoinType::Cross, None),
+                _ => input.join(&rows.plan, JoinType::Cross, None),
             };
         }
         let call = self.term(&Term::new(Kind::Python(function.clone()), plain), &Scope::default())?;
-        if function.return_type == firesteel_plan::DataType::Null {
+        if function.return_type == DataType::Null {
             let (function, args) = self.settled_by_analyze(&call, args)?;
             return self.python_table_function(&function, &args, names);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firesteel_plan::expr::Direction;
 use firesteel_plan::python::PythonFunction;
-use firesteel_plan::{DataType, Error, Expr, Field, Node, Op, Plan, Result, Value, fail};
+use firesteel_plan::{DataType, Error, Expr, Field, Node, Op, Plan, Result, Value, error, fail};
 use firesteel_syntax::tree::TableArgument;
 use firesteel_syntax::{Kind, Term, parse_expression};
 
@@ -41,7 +41,7 @@ impl Analyzer<'_> {
         let plan = Plan::leaf(Node::OneRow).project(vec![question.alias("decision")]);
         let decision = self.environment.collect(&plan).map_err(|cause| {
             let condition = "TABLE_VALUED_FUNCTION_FAILED_TO_ANALYZE_IN_PYTHON";
-            firesteel_plan::error!(Analysis, condition, "The function's `analyze` failed: {msg}", msg = cause.message)
+            error!(Analysis, condition, "The function's `analyze` failed: {msg}", msg = cause.message)
         })?;
         let decision = decision.row(plan.output(), 0).remove(0);
         let [columns, command, single, partition, order] = decision.items() else {

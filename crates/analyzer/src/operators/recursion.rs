@@ -1,6 +1,6 @@
 //! Recursive CTEs.
 
-use firesteel_plan::logical::{CteId, JoinType, UnionLoop};
+use firesteel_plan::logical::{CteId, UnionLoop};
 use firesteel_plan::{Column, Node, Plan, Result, deep, fail};
 use firesteel_syntax::tree::Cte;
 use firesteel_syntax::{Ident, Query, Step};
@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::cte::CteState;
 use crate::Analyzer;
+use crate::checks::drives_join;
 use crate::resolved::Resolved;
 
 const DEFAULT_MAX_ROUNDS: i64 = 100;
@@ -116,12 +117,7 @@ fn check_placement(plan: &Plan, id: CteId, is_allowed: bool) -> Result<()> {
     }
     let allows = |input: usize| match plan.node() {
         Node::Aggregate { .. } | Node::Window(_) | Node::Sort { .. } => false,
-        Node::Join(join) => match join.join_type {
-            JoinType::Inner | JoinType::Cross => true,
-            JoinType::RightOuter => input == 1,
-            JoinType::FullOuter => false,
-            _ => input == 0,
-        },
+        Node::Join(join) => drives_join(&join.join_type, input),
         _ => true,
     };
     deep(|| {

@@ -4,8 +4,10 @@ use firesteel_plan::{Column, DataType, Error, Field, Named, Node, Plan, Result, 
 use firesteel_syntax::{Ident, Query, Step};
 use itertools::Itertools;
 
+use super::reshape::not_among;
 use crate::Analyzer;
 use crate::checks::check_comparable;
+use crate::memo::hides_frames;
 use crate::resolved::Resolved;
 use crate::terms::renamed;
 
@@ -21,7 +23,7 @@ impl Analyzer<'_> {
             if let [anchor] = &inputs[..] {
                 self.note_anchor(query, anchor);
             }
-            let frames = crate::memo::hides_frames(query).then(|| std::mem::take(&mut self.context.frames));
+            let frames = hides_frames(query).then(|| std::mem::take(&mut self.context.frames));
             let input = self.operator(input);
             self.context.frames = frames.unwrap_or_else(|| std::mem::take(&mut self.context.frames));
             inputs.push(input?.without_repeats());
@@ -107,7 +109,7 @@ impl Analyzer<'_> {
         for name in names.into_iter().flatten().unique() {
             let found = input.names.called(name, self.settings());
             if found.is_empty() {
-                return Err(super::reshape::not_among(name, input.plan.output().iter().map(|column| &column.name)));
+                return Err(not_among(name, input.plan.output().iter().map(|column| &column.name)));
             }
             keys.extend(found);
         }

@@ -1,6 +1,7 @@
 //! Inline tables.
 
 use firesteel_plan::expr::Features;
+use firesteel_plan::text::quote;
 use firesteel_plan::{Batch, Column, DataType, Expr, LocalRelation, Named, Node, Plan, Result, Value, error, fail};
 use firesteel_syntax::{Ident, Term};
 use itertools::Itertools;
@@ -45,7 +46,7 @@ impl Analyzer<'_> {
                 Analysis,
                 "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
                 "The values of column {colName} have no common type.",
-                colName = firesteel_plan::text::quote(name)
+                colName = quote(name)
             );
         };
         Ok(Column::fresh(name.clone(), data_type, rows.iter().any(|row| row[at].nullable())))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firesteel_plan::text::quote;
+use firesteel_plan::text::{literal_sql, quote};
 use firesteel_plan::{Column, Error, Expr, Field, Result, error, fail};
 use firesteel_syntax::Ident;
 
@@ -123,9 +123,9 @@ impl Analyzer<'_> {
             let (variable, fields) = name.split_at(length);
             if let Some(value) = self.environment.variable(variable, &self.context.origin)? {
                 let own = variable[length - 1].to_lowercase();
-                let sql = value.as_literal().map(|literal| {
-                    firesteel_plan::text::literal_sql(literal, value.data_type(), self.settings().time_zone())
-                });
+                let sql = value
+                    .as_literal()
+                    .map(|literal| literal_sql(literal, value.data_type(), self.settings().time_zone()));
                 let label = format!("variablereference(system.session.{own}={})", sql.unwrap_or_default());
                 let value = self.labelled(&value, label);
                 return self.fields(value, fields).map(Some);

@@ -1,11 +1,11 @@
 //! Where a subquery may use the columns of the outer query. These are Spark's limits.
 
 use firesteel_plan::expr::Features;
-use firesteel_plan::logical::JoinType;
+
 use firesteel_plan::{Column, Node, Op, Plan, Result, Tree, deep};
 use itertools::Itertools;
 
-use crate::checks::{quoted_list, unsupported_subquery};
+use crate::checks::{drives_join, quoted_list, unsupported_subquery};
 
 /// Each use of an outer column in `plan`, from the root down.
 pub fn outer_columns(plan: &Plan) -> Vec<&Column> {
@@ -54,12 +54,7 @@ fn hosts_outer_columns(plan: &Plan) -> bool {
 /// Whether the input at this position may be correlated.
 fn passes_correlation(node: &Node, input: usize) -> bool {
     match node {
-        Node::Join(join) => match join.join_type {
-            JoinType::Inner | JoinType::Cross => true,
-            JoinType::RightOuter => input == 1,
-            JoinType::FullOuter => false,
-            _ => input == 0,
-        },
+        Node::Join(join) => drives_join(&join.join_type, input),
         Node::Expand(_) | Node::Sample(_) => false,
         _ => true,
     }

@@ -29,7 +29,7 @@ pub use star::is_star;
 pub use subquery::Enclosing;
 
 use crate::Analyzer;
-use crate::checks::check_orderable;
+use crate::checks::{aggregates_in, check_orderable};
 use crate::scope::Scope;
 
 impl Analyzer<'_> {
@@ -128,7 +128,7 @@ impl Analyzer<'_> {
 
     fn pipe_item(&mut self, input: &Term, is_aggregate: bool, clause: &str, scope: &Scope) -> Result<Expr> {
         let expr = self.term(input, scope)?;
-        match crate::checks::aggregates_in(&expr).first() {
+        match aggregates_in(&expr).first() {
             None if is_aggregate => fail!(
                 Analysis,
                 "PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION",

@@ -5,6 +5,7 @@ use firesteel_plan::{Column, ColumnId, DataType, Expr, Field, Named, Op, deep};
 use firesteel_syntax::{Ident, Kind, Term};
 use foldhash::HashMap;
 
+use super::special::keyword_function;
 use crate::Analyzer;
 
 /// How to print the nodes that stand for something else, such as the body of a SQL function for its call. They are
@@ -101,7 +102,7 @@ impl Analyzer<'_> {
     /// The last part of a name, unless that is a keyword for a function call.
     pub(super) fn written_name(&self, term: &Term, expr: &Expr) -> Option<Ident> {
         let name = term.as_attribute()?;
-        let is_keyword = super::special::keyword_function(name).is_some() && expr.args().is_empty();
+        let is_keyword = keyword_function(name).is_some() && expr.args().is_empty();
         let is_column = matches!(expr.op(), Op::Column(_) | Op::Outer(_));
         name.last().filter(|_| is_column || !is_keyword).cloned()
     }

@@ -89,7 +89,15 @@ impl Analyzer<'_> {
             "current_database" | "current_schema" => ("current_schema", self.text(self.environment.current_database())),
             "current_catalog" => (name, self.text(self.environment.current_catalog())),
             "current_user" | "user" | "session_user" => (name, self.text(self.environment.current_user())),
-            "input_file_name" => (name, self.file_property("file_path", Expr::of(""), scope)?),
+            "input_file_name" => {
+                // Unlike `_metadata`, this writes a local URL with its empty authority.
+                let path = self.file_property("file_path", Expr::of(""), scope)?;
+                (
+                    name,
+                    self.call("regexp_replace", [path, Expr::of("^file:/+"), Expr::of("file:///")])?
+                        .with_nullable(false),
+                )
+            }
             "input_file_block_start" => (name, self.file_property("file_block_start", Expr::of(-1i64), scope)?),
             "input_file_block_length" => (name, self.file_property("file_block_length", Expr::of(-1i64), scope)?),
             _ => return Ok(None),

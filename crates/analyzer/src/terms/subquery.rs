@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::correlation::{check_correlation, outer_columns};
 use super::legacy;
 use crate::Analyzer;
-use crate::checks::{mismatch, quoted_list, unsupported_subquery};
+use crate::checks::{check_orderable, mismatch, quoted_list, unsupported_subquery};
 use crate::resolved::Resolved;
 use crate::scope::Scope;
 
@@ -135,7 +135,7 @@ impl Analyzer<'_> {
                     .with("leftType", types(tested))
                     .with("rightType", types(&selected))
             })?;
-            crate::checks::check_orderable(value)?;
+            check_orderable(value)?;
             Ok(common)
         });
         common.collect()

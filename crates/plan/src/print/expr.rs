@@ -147,7 +147,13 @@ impl Printer<'_> {
                 if in_plan { format!("{value} IN ({query})") } else { format!("({value} IN ({query}))") }
             }
             Op::SubqueryResult(id) => format!("Subquery subquery#{}", id.0),
-            Op::Python(function) => format!("{}({})", function.name, args.join(", ")),
+            Op::Python(function) => {
+                let args = args.iter().enumerate().map(|(at, arg)| match function.keywords.get(at) {
+                    Some(Some(keyword)) => format!("{keyword} => {arg}"),
+                    _ => arg.clone(),
+                });
+                format!("{}({})", function.name, args.format(", "))
+            }
             Op::Lambda(_) | Op::Window(_) => String::new(),
         }
     }
