@@ -73,7 +73,8 @@ FORMATS = [
     Format("avro", {"variant", "months", "seconds"}),
     Format("json", other_readers=("duckdb",)),
     Format("csv", {"array", "map", "struct", "nested", "variant"}, {"header": "true"}, ("pyarrow", "duckdb")),
-    Format("xml", {"months", "seconds", "nested"}, {"rowTag": "row"}),
+    # Spark takes the least value of these integer types for malformed XML.
+    Format("xml", {"smallint", "int", "bigint", "months", "seconds", "nested"}, {"rowTag": "row"}),
     Format("text", set(COLUMNS) - {"string"}),
 ]
 

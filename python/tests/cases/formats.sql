@@ -157,3 +157,26 @@ FROM VALUES ('<a><b k="1">1</b><b>2</b><c><b>3</b></c></a>'), ('<n:a xmlns:n="u"
 --> NULL | NULL | NULL | NULL
 --> [1, 2, 3] | a:3 | 3.0 | true
 --> [] | n:a:0 | 0.0 | false
+
+-- Files.
+CREATE TABLE formats_xml (id INT, _k STRING, s STRUCT<a: ARRAY<INT>>) USING xml OPTIONS (rowTag 'r');
+INSERT INTO formats_xml VALUES (1, 'a"b', named_struct('a', array(1, 2))), (2, NULL, NULL);
+SELECT * FROM formats_xml;
+--> id: int | _k: string | s: struct<a:array<int>>
+--> 1 | a"b | {[1, 2]}
+--> 2 | NULL | NULL
+DROP TABLE formats_xml;
+CREATE TABLE formats_variant USING parquet AS SELECT v, array(v) AS a, map('k', named_struct('v', v)) AS m FROM variants;
+SELECT to_json(v), to_json(a), to_json(m) FROM formats_variant;
+--> to_json(v): string | to_json(a): string | to_json(m): string
+--> "2020-01-01" | ["2020-01-01"] | {"k":{"v":"2020-01-01"}}
+--> 0 | [0] | {"k":{"v":0}}
+--> 100000000000000000000 | [100000000000000000000] | {"k":{"v":100000000000000000000}}
+--> 300 | [300] | {"k":{"v":300}}
+--> NULL | [null] | {"k":{}}
+--> NULL | [null] | {"k":{}}
+--> [{"a":1},{"a":1.5,"b":"x"}] | [[{"a":1},{"a":1.5,"b":"x"}]] | {"k":{"v":[{"a":1},{"a":1.5,"b":"x"}]}}
+--> null | [null] | {"k":{"v":null}}
+--> true | [true] | {"k":{"v":true}}
+--> {"a":[1,100.0,null,"é"],"b":1.1,"c d":{}} | [{"a":[1,100.0,null,"é"],"b":1.1,"c d":{}}] | {"k":{"v":{"a":[1,100.0,null,"é"],"b":1.1,"c d":{}}}}
+DROP TABLE formats_variant;

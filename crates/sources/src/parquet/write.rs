@@ -29,6 +29,9 @@ use crate::rebase::{Rebase, SPARK_VERSION};
 const ROW_GROUP_ROWS: usize = 1 << 19;
 const ROW_GROUP_BYTES: usize = 64 << 20;
 
+/// Marks the fields of a variant, which are stored in the other order than the engine holds them.
+const VARIANT_PART: &str = "variant";
+
 pub fn encoder(fields: &[Field], options: &Options, settings: &Settings) -> Result<Encoder> {
     let codec = options.text("compression").or(options.text("parquet.compression"));
     let (compression, suffix) =
@@ -93,7 +96,10 @@ fn stored_field(field: &Field, unit: TimeUnit) -> ArrowField {
             Arrow::Struct(deep(|| fields.iter().map(|field| stored_field(field, unit)).collect()))
         }
         DataType::Variant => {
-            Arrow::Struct(["value", "metadata"].map(|name| child(name, &DataType::Binary, false)).to_vec().into())
+            let parts = ["metadata", "value"].map(|name| child(name, &DataType::Binary, false));
+            Arrow::Struct(
+                parts.map(|part| part.with_metadata([(VARIANT_PART.into(), String::new())].into())).to_vec().into(),
+            )
         }
         DataType::Geometry(_) | DataType::Geography(_) => Arrow::BinaryView,
         DataType::Timestamp => Arrow::Timestamp(unit, Some("UTC".into())),
@@ -147,7 +153,11 @@ fn stored_array(array: &ArrayRef, target: &Arrow) -> Result<ArrayRef> {
         Arrow::Struct(fields) => {
             // The fields of a NULL struct may hold anything, even a NULL where the type allows none.
             let absent = arrow::compute::is_null(array)?;
-            let children = array.as_struct().columns().iter().zip(fields);
+            let mut parts = array.as_struct().columns().to_vec();
+            if fields.first().is_some_and(|field| field.metadata().contains_key(VARIANT_PART)) {
+                parts.reverse();
+            }
+            let children = parts.iter().zip(fields);
             let children = children.map(|(part, field)| child(&nullif(part, &absent)?, field));
             Arc::new(StructArray::try_new(fields.clone(), children.collect::<Result<_>>()?, nulls)?)
         }
