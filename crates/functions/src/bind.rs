@@ -3,7 +3,7 @@
 use firesteel_plan::expr::Features;
 use firesteel_plan::function::{Accepts, Kernel, Nulls, Param, Presence, Returns};
 use firesteel_plan::text::quote;
-use firesteel_plan::{Callee, Collation, DataType, Expr, Library, Op, Result, Settings, error, fail};
+use firesteel_plan::{Callee, Collation, DataType, Error, Expr, Library, Op, Result, Settings, error, fail};
 use itertools::Itertools;
 
 use crate::{Builtins, cast, coercion, mismatch};
@@ -128,6 +128,9 @@ fn with_defaults(callee: &Callee, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
     let params = callee.function.params;
     let least = params.iter().filter(|param| matches!(param.presence, Presence::Required)).count();
     let is_variadic = params.iter().any(|param| matches!(param.presence, Presence::Repeated));
+    if args.len() < least && takes_named_arguments(callee) {
+        return Err(missing_parameter(callee, args.len()));
+    }
     if args.len() < least || (args.len() > params.len() && !is_variadic) {
         let expected = match params.len() {
             _ if is_variadic => format!("> {}", least - 1),
@@ -223,7 +226,7 @@ pub fn arrange(callee: &Callee, positional: Vec<Expr>, named: Vec<(String, Expr)
         return Ok(positional);
     }
     let (params, routine) = (callee.function.params, mismatch::function_name(callee));
-    if !TAKE_NAMED_ARGUMENTS.iter().any(|start| callee.name.starts_with(start)) {
+    if !takes_named_arguments(callee) {
         fail!(
             Analysis,
             "NAMED_PARAMETERS_NOT_SUPPORTED",
@@ -257,17 +260,25 @@ pub fn arrange(callee: &Callee, positional: Vec<Expr>, named: Vec<(String, Expr)
             (Some(arg), _) => args.push(arg),
             (None, Some(Presence::Default(default))) => args.push(default()),
             (None, Some(Presence::Optional | Presence::Repeated)) if position >= given => break,
-            (None, _) => fail!(
-                Analysis,
-                "REQUIRED_PARAMETER_NOT_FOUND",
-                "The call of {routineName} lacks {parameterName}, the parameter at index {index}.",
-                routineName = routine,
-                parameterName = quote(params[position].name),
-                index = position,
-            ),
+            (None, _) => return Err(missing_parameter(callee, position)),
         }
     }
     Ok(args)
+}
+
+fn takes_named_arguments(callee: &Callee) -> bool {
+    TAKE_NAMED_ARGUMENTS.iter().any(|start| callee.name.starts_with(start))
+}
+
+fn missing_parameter(callee: &Callee, position: usize) -> Error {
+    error!(
+        Analysis,
+        "REQUIRED_PARAMETER_NOT_FOUND",
+        "The call of {routineName} lacks {parameterName}, the parameter at index {index}.",
+        routineName = mismatch::function_name(callee),
+        parameterName = quote(callee.function.params[position].name),
+        index = position,
+    )
 }
 
 fn position_of(callee: &Callee, name: &str) -> Result<usize> {

@@ -88,6 +88,10 @@ impl Analyzer<'_> {
             }
             "current_database" | "current_schema" => ("current_schema", self.text(self.environment.current_database())),
             "current_catalog" => (name, self.text(self.environment.current_catalog())),
+            "current_path" => {
+                let (catalog, database) = (self.environment.current_catalog(), self.environment.current_database());
+                (name, self.text(format!("system.builtin,system.session,{catalog}.{database}")))
+            }
             "current_user" | "user" | "session_user" => (name, self.text(self.environment.current_user())),
             "input_file_name" => {
                 // Unlike `_metadata`, this writes a local URL with its empty authority.

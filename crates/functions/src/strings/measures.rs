@@ -84,7 +84,7 @@ pub static FUNCTIONS: &[Function] = &[
     },
     Function {
         names: &["soundex"],
-        params: &[param("str", Accepts::String)],
+        params: &[param("str", Accepts::Exactly(&Accepts::String))],
         returns: PLAIN_STRING,
         doc: "The Soundex code of `str`, or `str` itself if it does not start with an ASCII letter.",
         examples: &[("soundex('Tymczak')", "T522"), ("soundex('Ashcraft')", "A261"), ("soundex('é')", "é")],
