@@ -15,12 +15,12 @@ demo: release
 	$(BIN)/firesteel run examples/demo.py
 
 test: debug
-	cargo test --workspace --quiet
+	cargo test --workspace --all-features --quiet
 	$(BIN)/pytest --quiet
 
 lint: $(VENV)/ready
 	cargo fmt --check
-	cargo clippy --workspace --all-targets --quiet -- -D warnings
+	cargo clippy --workspace --all-targets --all-features --quiet -- -D warnings
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy

@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use datafusion_execution::memory_pool::MemoryReservation;
-use firesteel_plan::sources::KeyFilter;
 use firesteel_plan::{Batch, Column, Expr, Named, Result, fail};
 
-use super::Shape;
 use super::index::Index;
 use super::key_set::{BloomFilter, DenseSet};
+use super::{Filter, Shape};
 use crate::context::Context;
 use crate::expressions;
 use crate::memory::compact;
@@ -58,7 +57,7 @@ impl BuildLayout {
     }
 
     /// The table, and a runtime filter for each key at `filtered`.
-    pub fn build(&self, rows: Spool, filtered: &[usize]) -> Result<(Arc<Built>, Vec<Arc<dyn KeyFilter>>)> {
+    pub fn build(&self, rows: Spool, filtered: &[usize]) -> Result<(Arc<Built>, Vec<Filter>)> {
         let memory = &self.context.memory;
         let reservation = memory.essential("The smaller side of a join");
         memory.require(&reservation, rows.bytes)?;
@@ -66,7 +65,7 @@ impl BuildLayout {
         let keys = all.select(&self.key_positions);
         let index = Index::new(&keys, &self.keys, self.shape.null_safe.clone());
         memory.require(&reservation, index.size())?;
-        let filter = |key: &usize| -> Result<Arc<dyn KeyFilter>> {
+        let filter = |key: &usize| -> Result<Filter> {
             let key = &keys.columns[*key];
             Ok(match index.dense_set().cloned().or_else(|| DenseSet::new(key).map(Arc::new)) {
                 Some(set) => set,

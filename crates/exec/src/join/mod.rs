@@ -21,8 +21,10 @@ use crate::node::{Node, Once};
 use crate::spool::Spool;
 use crate::tasks;
 
+type Filter = Arc<dyn KeyFilter>;
+
 /// Where a join publishes a runtime filter for scans to find.
-pub type FilterSlot = Arc<OnceLock<Arc<dyn KeyFilter>>>;
+pub type FilterSlot = Arc<OnceLock<Filter>>;
 
 /// Which rows of one side are emitted on their own, once it is known whether they match.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -31,7 +31,7 @@ pub fn kernel(cast: &Conversion) -> Result<ScalarKernel> {
             rows::map(move |text: &str| cast.or_fail(parse_float::<R>(text), || cast.invalid(text)))
         }),
         _ => with_native!(to, R in integers => rows::map(move |text: &str| {
-            let parsed = parse_integer(text, cast.mode == CastMode::Legacy).and_then(|value| num_traits::cast::<_, R>(value));
+            let parsed = parse_integer(text, cast.mode == CastMode::Legacy).and_then(num_traits::cast::<_, R>);
             cast.or_fail(parsed, || cast.invalid(text))
         })),
     }

@@ -131,9 +131,8 @@ fn coerce_element_at(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
 fn coerce_key(callee: &Callee, args: Vec<Expr>) -> Result<Vec<Expr>> {
     let mut args = unify_collations(require_orderable(callee, args)?, &callee.settings)?;
     let (key, found) = (item_type(args[0].data_type()).clone(), args[1].data_type());
-    if !(key.is_same(found) || *found == DataType::Null || (key.is_string() && found.is_string()))
-        && !casts_implicitly(found, &key, &callee.settings)
-    {
+    let fits = key.is_same(found) || *found == DataType::Null || (key.is_string() && found.is_string());
+    if !fits && !casts_implicitly(found, &key, &callee.settings) {
         return Err(mismatch::unexpected_type(callee, &args, 1, key.quoted()));
     }
     args[1] = implicit(args[1].clone(), &key, &callee.settings);

@@ -61,7 +61,7 @@ impl Format for Csv {
                 |split: &Split| (CsvInference::new(&csv, names.len()), csv.has_header && split.range.start == 0);
             let observe = |(inference, expects_header): &mut (CsvInference, bool), record: &str| {
                 let is_data =
-                    !csv.skips(record) && !std::mem::take(expects_header) && !(csv.has_header && record == first);
+                    !(csv.skips(record) || std::mem::take(expects_header) || (csv.has_header && record == first));
                 if is_data { inference.observe(record) } else { Ok(()) }
             };
             super::survey(&framing, files, (options, settings), start, observe)?
