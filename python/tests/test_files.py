@@ -24,7 +24,7 @@ def test_a_killed_writer_leaves_only_whole_versions(spark, tmp_path, mode, scope
     for attempt, share_of_a_write in enumerate([0.3, 0.8, 0.95]):
         folder = tmp_path / str(attempt)
         command = [sys.executable, "-c", REWRITE_FOREVER, str(folder), mode, scope]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path) as writer:
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
             writer.stdout.readline()
             started = time.monotonic()
             writer.stdout.readline()

@@ -96,6 +96,10 @@ pub fn parse_value(text: Option<&str>, field: &Field, settings: &Settings) -> Re
     if field.data_type.is_string() {
         return Ok(text.into());
     }
+    // A folder can name a time even where settings keep the type out of casts.
+    if let (DataType::Time(_), Some(nanos)) = (&field.data_type, text::parse_time(text)) {
+        return Ok(nanos.into());
+    }
     let cast = Builtins.cast(Expr::of(text), &field.data_type, CastMode::Ansi, settings);
     cast.and_then(|cast| Builtins.evaluate(&cast, Task::now())).map_err(|_| {
         error!(
