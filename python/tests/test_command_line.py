@@ -76,8 +76,10 @@ def test_sql_reads_standard_input(command):
 
 @pytest.mark.parametrize("token", ["", "/;token=wrong"])
 def test_the_server_needs_its_token(server_url, token):
-    with pytest.raises(PySparkException, match="UNAUTHENTICATED"):
-        connect(server_url.split("/;")[0] + token).sql("SELECT 1")
+    stranger = connect(server_url.split("/;")[0] + token)
+    stranger.release_session_on_close = False
+    with stranger, pytest.raises(PySparkException, match="UNAUTHENTICATED"):
+        stranger.sql("SELECT 1")
 
 
 @pytest.mark.parametrize("options", [["--no-auth"], []])
@@ -100,10 +102,11 @@ def test_sigterm_lets_a_running_query_finish(tmp_path):
 
     with serving("--no-auth", "--memory", "64m", "--warehouse", str(tmp_path)) as (server, url):
         session = connect(url)
-        session.client.disable_reattachable_execute()
         with ThreadPoolExecutor() as pool:
             running = pool.submit(session.range(7, 8).select(F.udf(slow, "long")("id")).collect)
             while not (started.exists() or running.done()):
                 time.sleep(0.01)
             server.send_signal(signal.SIGTERM)
+        session.release_session_on_close = False
+        session.stop()
         assert (running.result()[0][0], server.wait(30)) == (7, 0)

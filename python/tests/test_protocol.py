@@ -63,6 +63,28 @@ def test_a_dataframe_follows_a_replaced_view(anywhere):
     assert frame.count() == 2
 
 
+def test_cached_rows_are_not_used_under_another_time_zone(spark):
+    def epoch(zone):
+        spark.conf.set("spark.sql.session.timeZone", zone)
+        return spark.range(1).select(F.timestamp_seconds("id").cast("string"))
+
+    assert epoch("UTC").cache().first()[0] == "1970-01-01 00:00:00"
+    assert epoch("+01:00").first()[0] == "1970-01-01 01:00:00"
+
+
+def test_clients_at_once_get_their_own_answers(anywhere):
+    def work(number):
+        with anywhere.newSession() as session:
+            session.range(number).createTempView("mine")
+            session.table("mine").write.saveAsTable(f"at_once_{number}")
+            counts = [session.table(name).count() for name in ("mine", f"at_once_{number}")]
+            session.sql(f"DROP TABLE at_once_{number}")
+            return counts
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(work, range(48))) == [[number, number] for number in range(48)]
+
+
 def test_many_rows_travel_both_ways(anywhere):
     table = pa.table({"n": range(300_000), "text": [f"row number {n}" for n in range(300_000)]})
     assert anywhere.createDataFrame(table).toArrow().to_pydict() == table.to_pydict()

@@ -2,8 +2,9 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::{Buf, BufMut, Bytes};
 use futures::{FutureExt, StreamExt, TryStreamExt};
@@ -24,6 +25,7 @@ const MAX_UPLOAD_BYTES: usize = 2 << 30;
 const HEALTH_CHECK: &str = "/grpc.health.v1.Health/Check";
 /// A `HealthCheckResponse` whose status is SERVING.
 const SERVING: Bytes = Bytes::from_static(&[8, 1]);
+const DRAIN_GRACE: Duration = Duration::from_secs(1);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -34,8 +36,12 @@ pub async fn serve(
     token: Option<String>,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), tonic::transport::Error> {
-    let endpoint =
-        Endpoint { service: service.clone(), authorization: token.map(|token| format!("Bearer {token}").into()) };
+    let endpoint = Endpoint {
+        service: service.clone(),
+        authorization: token.map(|token| format!("Bearer {token}").into()),
+        is_draining: Arc::default(),
+    };
+    let shutdown = endpoint.clone().drain_after(shutdown);
     let serving = Server::builder()
         .http2_keepalive_interval(Some(KEEPALIVE_INTERVAL))
         .add_routes(Routes::new(endpoint.clone()).add_service(Health(endpoint)))
@@ -53,9 +59,24 @@ pub async fn serve(
 struct Endpoint {
     service: Arc<Service>,
     authorization: Option<Arc<str>>,
+    is_draining: Arc<AtomicBool>,
 }
 
 impl Endpoint {
+    /// Refuses new queries and waits for the running ones. Their clients still need other calls to finish an action.
+    async fn drain_after(self, shutdown: impl Future<Output = ()>) {
+        shutdown.await;
+        self.is_draining.store(true, Ordering::Relaxed);
+        let mut busy_at = None;
+        loop {
+            busy_at = self.service.is_busy().then(Instant::now).or(busy_at);
+            if busy_at.is_none_or(|at| at.elapsed() > DRAIN_GRACE) {
+                return;
+            }
+            tokio::time::sleep(DRAIN_GRACE / 10).await;
+        }
+    }
+
     fn admits(&self, headers: &http::HeaderMap) -> bool {
         let given = headers.get(http::header::AUTHORIZATION).map_or(&[][..], |value| value.as_bytes());
         self.authorization.as_ref().is_none_or(|expected| expected.as_bytes().ct_eq(given).into())
@@ -80,7 +101,11 @@ impl tonic::codegen::Service<http::Request<Body>> for Endpoint {
             let refusal = Status::unauthenticated("This server needs its token: add `;token=...` to the URL.");
             return futures::future::ok(refusal.into_http()).boxed();
         }
-        let call = Call { service: self.service.clone(), path: request.uri().path().to_owned() };
+        let path = request.uri().path();
+        if self.is_draining.load(Ordering::Relaxed) && (path.ends_with("/ExecutePlan") || path == HEALTH_CHECK) {
+            return futures::future::ok(Status::unavailable("The server is shutting down.").into_http()).boxed();
+        }
+        let call = Call { service: self.service.clone(), path: path.to_owned() };
         let mut grpc = Grpc::new(Encoded).max_decoding_message_size(MAX_MESSAGE_BYTES);
         // On the wire, every kind of call is a stream each way.
         async move { Ok(grpc.streaming(call, request).await) }.boxed()

@@ -102,6 +102,11 @@ impl Service {
             .unwrap_or_else(|error| stream::iter([Err(error.into())]).boxed())
     }
 
+    /// Whether any query or command is running.
+    pub fn is_busy(&self) -> bool {
+        self.sessions.lock().open.values().flat_map(|client| client.operations()).any(|it| it.succeeded().is_none())
+    }
+
     /// Ends the sessions and the results that clients have walked away from.
     pub fn expire(&self) {
         let mut sessions = self.sessions.lock();

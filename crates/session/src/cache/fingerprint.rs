@@ -6,8 +6,10 @@ use std::mem::discriminant;
 use arrow::array::{Array, ArrayData};
 use firesteel_plan::expr::ColumnMap;
 use firesteel_plan::logical::{CteId, JoinType, Partitioning};
-use firesteel_plan::{Column, Expr, Node, Op, Plan, deep};
+use firesteel_plan::{Column, Expr, Node, Op, Plan, Settings, deep};
 use foldhash::HashMap;
+
+use crate::settings::{Effect, Setting};
 
 /// Wide enough that equal fingerprints can be taken for equal plans.
 pub(crate) type Fingerprint = u128;
@@ -85,7 +87,13 @@ impl Fingerprints {
             }
             Node::Range(range) => hash.add((range.start, range.end, range.step, range.partitions)),
             Node::Relation { relation, .. } => {
-                hash.add((&relation.format, &relation.paths, &relation.options, &relation.fields));
+                hash.add((
+                    &relation.format,
+                    &relation.paths,
+                    &relation.options,
+                    &relation.fields,
+                    meaning_of(&relation.settings),
+                ));
             }
             Node::Aggregate { grouping, .. } => hash.add(grouping.len()),
             Node::Join(join) => hash.add(kind(&join.join_type)),
@@ -133,6 +141,8 @@ impl Fingerprints {
                 return self.within(parameters, |this| this.add_expr(&expr.args()[0], positions, hash));
             }
             Op::Subquery(it) => self.within(&it.params, |this| hash.add((it.kind, this.of(&it.plan)))),
+            Op::Call(callee) => hash.add((callee, meaning_of(&callee.settings))),
+            Op::Cast(cast) => hash.add((cast.mode, meaning_of(&cast.settings))),
             other => hash.add(other),
         }
         deep(|| expr.args().iter().for_each(|arg| self.add_expr(arg, positions, hash)));
@@ -144,6 +154,15 @@ impl Fingerprints {
         deep(|| visit(self));
         self.nesting -= 1;
     }
+}
+
+/// The settings on which the value of an expression or the rows of a file may depend.
+fn meaning_of(settings: &Settings) -> Vec<(&str, &str)> {
+    let matters = |key: &str| {
+        let is_about_speed = key.starts_with("spark.firesteel.") || key == "spark.sql.shuffle.partitions";
+        !is_about_speed && Setting::find(key).is_some_and(|setting| setting.effect == Effect::Honoured)
+    };
+    settings.entries().filter(|(key, _)| matters(key)).collect()
 }
 
 fn add_data(data: &ArrayData, hash: &mut Wide) {

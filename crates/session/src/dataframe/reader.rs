@@ -8,6 +8,7 @@ use firesteel_plan::sources::{Options, ReadRequest};
 use firesteel_plan::{DataType, Error, Result, error, fail};
 use firesteel_syntax::tree::Star;
 use firesteel_syntax::{Kind, Query, Step, Term, parse_schema};
+use itertools::Itertools;
 
 use crate::{DataFrame, SparkSession};
 
@@ -70,9 +71,19 @@ impl DataFrame {
             Some(schema) if format == "xml" || !options.keys().any(|key| key == "header" || key == "mode") => {
                 Ok(self.parse_each(format, &schema, &options))
             }
-            None if format == "xml" => Err(Error::not_built("inferring the schema of a DataFrame of XML")),
+            None if format == "xml" => {
+                let options = options.into_iter().chain([("rowtag".to_owned(), self.common_root_element()?)]).collect();
+                self.parse_as_file(format, None, options)
+            }
             schema => self.parse_as_file(format, schema, options),
         }
+    }
+
+    fn common_root_element(&self) -> Result<String> {
+        let args = vec![Term::leaf(Kind::Position(0)), Term::literal(r"<([^?!\s/>]+)")];
+        let roots = self.select([Term::call("regexp_extract", args)]).distinct().take(3)?;
+        let roots = roots.rows().filter_map(|row| row[0].as_str().map(str::to_owned));
+        roots.exactly_one().map_err(|_| Error::not_built("inferring a schema from XML with several root elements"))
     }
 
     /// Inference, headers and dropped records need all the rows at once, as the readers of files have them.
@@ -90,7 +101,7 @@ impl DataFrame {
         let schema = if let Some(DataType::Struct(fields)) = schema { Some(fields.to_vec()) } else { None };
         let mut options = options;
         options.retain(|key, _| !["linesep", "encoding", "charset"].contains(&&**key));
-        options.insert("multiline".to_owned(), (format == "csv").to_string());
+        options.insert("multiline".to_owned(), (format != "json").to_string());
         let paths = vec![file.path().display().to_string()];
         let request = ReadRequest { format: format.to_owned(), paths, options, schema, ..Default::default() };
         let rows = self.session().frame(Query::leaf(Step::Read(Arc::new(request)))).collect()?;
