@@ -44,6 +44,9 @@ REFUSALS = {
     "string": ("SELECT repeat('abcd', 2000000000)", "the limit for one value"),
     "array": ("SELECT sequence(1, 2000000000)", "COLLECTION_SIZE_LIMIT_EXCEEDED"),
     "nested arrays": ("SELECT array_repeat(array_repeat(id, 100000), 100000) FROM range(3)", "COLLECTION_SIZE_LIMIT"),
+    "type": (f"SELECT {nested('array(', '1', ')', 300)}", "PLAN_TOO_LARGE"),
+    "partitions": ("SELECT sum(id) FROM range(0, 4000000000, 1, 2000000000)", "PLAN_TOO_LARGE"),
+    "repeated text": ("SELECT to_json(array_repeat(repeat('b', 100000), 100000))", "the limit for one value"),
     "recursion": ("WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) FROM t", "RECURSION_LEVEL_LIMIT"),
     "grouping sets": (f"SELECT 1 FROM range(1) GROUP BY CUBE({joined(', ', 'id + {i}', 30)})", "GROUPING_SIZE_LIMIT"),
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_plan::expr::{ColumnMap, Features};
+use firesteel_plan::limits::PARTITIONS;
 use firesteel_plan::logical::{CteId, Generate, Partitioning};
 use firesteel_plan::physical::{
     AggregateMode, ExchangeOrigin, FileScan, HashAggregate, JoinExec, JoinKey, RuntimeFilterId,
@@ -52,6 +53,9 @@ impl Lowering {
     pub fn lower(&mut self, plan: &PhysicalPlan) -> Result<Node> {
         self.run_subqueries(plan)?;
         let node = deep(|| self.operator(plan))?;
+        if node.partitions > PARTITIONS {
+            firesteel_plan::fail!(Spark, "PLAN_TOO_LARGE", "An operator may have at most {PARTITIONS} partitions.");
+        }
         Ok(match self.context.profile() {
             Some(profile) => crate::profile::measured(node, plan.clone(), profile),
             None => node,

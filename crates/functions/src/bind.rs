@@ -2,6 +2,7 @@
 
 use firesteel_plan::expr::Features;
 use firesteel_plan::function::{Accepts, Kernel, Nulls, Param, Presence, Returns};
+use firesteel_plan::limits::check_type;
 use firesteel_plan::text::quote;
 use firesteel_plan::{Callee, Collation, DataType, Error, Expr, Library, Op, Result, Settings, error, fail};
 use itertools::Itertools;
@@ -68,6 +69,7 @@ pub fn bind(callee: Callee, mut args: Vec<Expr>) -> Result<Expr> {
         }
         _ => (result_type(&callee, &args)?, is_nullable(&callee, &args)),
     };
+    check_type(&data_type)?;
     args.extend(filter);
     Ok(Expr::new(Op::Call(callee.into()), args, data_type, nullable))
 }

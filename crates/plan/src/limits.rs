@@ -4,7 +4,7 @@
 
 use arrow::array::{Array, AsArray};
 
-use crate::{Error, Result, error};
+use crate::{DataType, Error, Result, error, fail};
 
 /// The most elements of one array, with those of the arrays inside it.
 pub const VALUE_ITEMS: usize = 1 << 28;
@@ -14,6 +14,12 @@ pub const BATCH_ITEMS: usize = 1 << 25;
 pub const BATCH_BYTES: usize = 1 << 28;
 /// The most operators in a plan, counting each use of a view or DataFrame.
 pub const PLAN_OPERATORS: usize = 100_000;
+/// The most partitions of one operator.
+pub const PARTITIONS: usize = 1 << 20;
+/// The most levels of arrays, maps and structs in a type.
+pub const TYPE_DEPTH: usize = 200;
+/// The most parts of a type, at all its levels together.
+pub const TYPE_PARTS: usize = 200_000;
 
 const BATCH_TOO_LARGE: &str = "BATCH_TOO_LARGE";
 
@@ -61,4 +67,24 @@ pub fn check_copies(array: &dyn Array, positions: impl ExactSizeIterator<Item = 
         ..=VALUE_ITEMS => Ok(()),
         count => Err(too_many_items("INITIALIZE", count as i128)),
     }
+}
+
+/// Checks a type that an expression builds out of others.
+pub fn check_type(data_type: &DataType) -> Result<()> {
+    fn fits(data_type: &DataType, depth: usize, parts: &mut usize) -> bool {
+        *parts += 1;
+        let within = depth <= TYPE_DEPTH && *parts <= TYPE_PARTS;
+        let mut child_fits = |child: &DataType| fits(child, depth + 1, parts);
+        within
+            && match data_type {
+                DataType::Array(element, _) => child_fits(element),
+                DataType::Map(key, value, _) => child_fits(key) && child_fits(value),
+                DataType::Struct(fields) => fields.iter().all(|field| child_fits(&field.data_type)),
+                _ => true,
+            }
+    }
+    if !fits(data_type, 0, &mut 0) {
+        fail!(Analysis, "PLAN_TOO_LARGE", "A type may nest {TYPE_DEPTH} levels deep and have {TYPE_PARTS} parts.");
+    }
+    Ok(())
 }

@@ -13,6 +13,7 @@ use super::structs::natural_name;
 use super::typing::{ARRAY, any, any_nullable, holds_null, item_type, match_item, require_array, type_when_empty};
 use crate::notation::in_plans;
 use crate::rows::{Buffer, valid_rows};
+use crate::strings::kernels::check_size as check_text_size;
 use crate::{coercion, mismatch};
 
 const ADD_ELEMENT: Function = Function {
@@ -243,6 +244,10 @@ fn insert(call: &Call) -> Result<ScalarKernel> {
 fn repeat(args: &[Vector], rows: usize) -> Result<ArrayRef> {
     let picked = Picked::build(rows, valid_rows(&args[1..], rows), |row, out| {
         let count = check_size("array_repeat", Some("count"), out.len(), int_at(&args[1], row).into())?;
+        // Copies of a string share its bytes here, but not once they are printed or sent.
+        if let Some(texts) = args[0].array.as_string_view_opt() {
+            check_text_size(count * texts.value(args[0].index(row)).len())?;
+        }
         out.extend(std::iter::repeat_n(args[0].index(row) as u32, count));
         Ok(())
     });
@@ -321,6 +326,7 @@ fn join_text(args: &[Vector], rows: usize) -> Result<ArrayRef> {
         let (delimiter, replacement) = (text_of(1).unwrap_or(""), text_of(2));
         let element = |at: u32| if texts.is_valid(at as usize) { Some(texts.value(at as usize)) } else { replacement };
         for (count, text) in lists.range(row).filter_map(element).enumerate() {
+            check_text_size(out.len() + delimiter.len() + text.len())?;
             out.push_str(if count == 0 { "" } else { delimiter });
             out.push_str(text);
         }

@@ -71,7 +71,7 @@ pub static FUNCTIONS: &[Function] = &[
         params: &[param("length", Accepts::Int).constant(), SEED.constant()],
         coerce: Some(|callee, args| match eval::constant(&args[0])?.and_then(|length| length.as_i64()) {
             Some(length @ ..0) => Err(mismatch::out_of_range(callee, &args, "`length`", "[0, 2147483647]", length)),
-            _ => Ok(args),
+            length => crate::strings::kernels::check_size(length.unwrap_or(0) as usize).map(|()| args),
         }),
         returns: Returns::Type(&DataType::STRING),
         doc: "A string of random digits and ASCII letters.",

@@ -282,8 +282,12 @@ fn elt<T: Units + ?Sized>(args: &[Vector], rows: usize, ansi: bool) -> Result<Ar
 
 pub fn repeat<T: Units + ?Sized>(out: &mut T::Out, part: &T, times: usize) -> Result<()> {
     check_size(part.size().saturating_mul(times))?;
-    if part.size() > 0 {
-        (0..times).for_each(|_| part.append_to(out));
+    let mut done = times.min(1);
+    (0..done).for_each(|_| part.append_to(out));
+    while done < times {
+        let more = done.min(times - done);
+        T::append_again(out, more * part.size());
+        done += more;
     }
     Ok(())
 }

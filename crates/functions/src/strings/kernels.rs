@@ -71,6 +71,9 @@ pub trait Units: Index<Range<usize>, Output = Self> + AsRef<[u8]> + 'static {
 
     fn append_to(&self, out: &mut Self::Out);
 
+    /// Appends the last `bytes` of `out` once more.
+    fn append_again(out: &mut Self::Out, bytes: usize);
+
     fn size(&self) -> usize {
         self.as_ref().len()
     }
@@ -108,6 +111,10 @@ impl Units for str {
     fn append_to(&self, out: &mut String) {
         out.push_str(self);
     }
+
+    fn append_again(out: &mut String, bytes: usize) {
+        out.extend_from_within(out.len() - bytes..);
+    }
 }
 
 impl Units for [u8] {
@@ -124,6 +131,10 @@ impl Units for [u8] {
 
     fn append_to(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self);
+    }
+
+    fn append_again(out: &mut Vec<u8>, bytes: usize) {
+        out.extend_from_within(out.len() - bytes..);
     }
 }
 
