@@ -3,6 +3,7 @@
 mod decimals;
 mod declarations;
 mod evaluator;
+mod reference;
 
 use firesteel_analyzer::{Analyzer, Environment, Origin, Relation, Routine};
 use firesteel_functions::Builtins;
