@@ -86,7 +86,8 @@ pub fn may_give_null(from: &DataType, to: &DataType) -> bool {
         (Variant, _) => true,
         _ if from.is_string() => !to.is_string() && *to != Binary,
         _ if to.is_string() => false,
-        (Timestamp, Date) | (Date, Timestamp | DataType::TimestampNanos { .. }) => false,
+        (Timestamp | DataType::TimestampNanos { zoned: true, .. }, Date)
+        | (Date, Timestamp | DataType::TimestampNanos { .. }) => false,
         (Timestamp, Byte | Short | Int) | (Time(_), Byte | Short) | (Float | Double, Timestamp) => true,
         (_, Date | CalendarInterval) | (Date, _) => true,
         (Decimal(p1, s1), Decimal(p2, s2)) if p2 - s2 > p1 - s1 => false,
