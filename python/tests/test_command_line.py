@@ -93,20 +93,24 @@ def test_the_server_reports_its_health(served):
 
 
 def test_sigterm_lets_a_running_query_finish(tmp_path):
-    started = tmp_path / "started"
+    started, signalled = tmp_path / "started", tmp_path / "signalled"
 
     def slow(n):
         started.touch()
-        time.sleep(1)
+        while not signalled.exists():
+            time.sleep(0.01)
         return n
 
     with serving("--no-auth", "--memory", "64m", "--warehouse", str(tmp_path)) as (server, url):
         session = connect(url)
+        session.client.disable_reattachable_execute()
         with ThreadPoolExecutor() as pool:
-            running = pool.submit(session.range(7, 8).select(F.udf(slow, "long")("id")).collect)
+            # One call only: `collect` makes another afterwards, which the server waits for just a moment.
+            running = pool.submit(session.range(7, 8).select(F.udf(slow, "long")("id"))._to_table)
             while not (started.exists() or running.done()):
                 time.sleep(0.01)
             server.send_signal(signal.SIGTERM)
+            signalled.touch()
         session.release_session_on_close = False
         session.stop()
-        assert (running.result()[0][0], server.wait(30)) == (7, 0)
+        assert (running.result()[0][0].to_pylist(), server.wait(30)) == ([7], 0)
