@@ -7,6 +7,8 @@ DATA ?= target/data
 SUITE ?= tpch
 
 export PYO3_PYTHON := $(abspath $(BIN)/python)
+# The tests of object stores start moto_server.
+export PATH := $(abspath $(BIN)):$(PATH)
 develop = VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --quiet
 
 .PHONY: demo test lint bench wheel debug release
