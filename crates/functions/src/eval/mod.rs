@@ -173,7 +173,8 @@ struct Apply {
 impl Apply {
     fn new(expr: &Expr, mut args: Vec<Box<dyn Program>>, kernel: ScalarKernel) -> Self {
         let propagates_nulls = match expr.op() {
-            Op::Call(callee) => callee.function.nulls.propagates(),
+            // A NULL element can be appended, but a NULL array ends the call.
+            Op::Call(callee) => callee.function.nulls.propagates() || callee.name == "array_append",
             Op::Compare(comparison) => *comparison != Comparison::NullSafeEqual,
             _ => false,
         };

@@ -249,7 +249,9 @@ mod tests {
         for collation in Collation::all() {
             let collator = Collator::new(collation).unwrap();
             assert_eq!(collator.equals("b", "B"), collation.ignores_case(), "{}", collation.0);
-            assert_eq!(collator.equals("b", "b "), collation.ignores_trailing_spaces(), "{}", collation.0);
+            // Thai ignores all spaces and punctuation, in Spark too.
+            let ignores_space = collation.ignores_trailing_spaces() || collation.0.split('_').next() == Some("th");
+            assert_eq!(collator.equals("b", "b "), ignores_space, "{}", collation.0);
         }
     }
 }
