@@ -5,6 +5,7 @@ Reads a request from standard input as JSON, writes each answer as an Arrow file
 
 import contextlib
 import json
+import os
 import resource
 import sys
 import time
@@ -52,6 +53,7 @@ def firesteel_session() -> Any:
 def spark_session() -> Any:
     from pyspark.sql import SparkSession
 
+    os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)  # Left by a parent that made its data with Firesteel.
     settings = {
         "spark.driver.memory": "4g",
         "spark.driver.host": "127.0.0.1",
