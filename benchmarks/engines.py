@@ -7,7 +7,9 @@ import contextlib
 import json
 import os
 import resource
+import signal
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -107,16 +109,33 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
+def restart(request: dict[str, Any]) -> None:
+    """Goes on in a new process, which is the only sure way to stop a query that runs in native code."""
+    with tempfile.TemporaryFile("w+") as file:
+        json.dump(request, file)
+        file.seek(0)
+        os.dup2(file.fileno(), 0)
+        os.execv(sys.executable, [sys.executable, __file__])
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     run = runner(request["engine"], request["tables"])
-    seconds, errors = {}, {}
+    seconds, errors = request.setdefault("seconds", {}), request.setdefault("errors", {})
+    signal.signal(signal.SIGALRM, lambda *_: restart(request))
     for name, sql in request["queries"].items():
+        if name in seconds or name in errors:
+            continue
+        errors[name] = "took too long"
+        signal.alarm(request.get("time_limit", 0))
         try:
             seconds[name], answer = best_time(lambda sql=sql: run(sql), request["runs"])
         except Exception as error:
             errors[name] = first_line(error)
             continue
+        finally:
+            signal.alarm(0)
+        del errors[name]
         if "answers" in request:
             with pa.ipc.new_file(Path(request["answers"], f"{request['engine']}-{name}"), answer.schema) as file:
                 file.write(answer)

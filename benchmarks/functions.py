@@ -17,6 +17,8 @@ from pyspark.errors import PySparkException
 import firesteel
 
 ROWS = 1_000_000
+# An engine that takes longer counts as not having the function.
+SECONDS_FOR_A_RUN = 5
 TOKEN = re.compile(r"'(?:\\.|[^'\\])*'|.", re.DOTALL)
 
 
@@ -85,9 +87,9 @@ def main() -> None:
                 queries[name], tables[table] = prepare(spark, example, table, path), path
             except PySparkException:
                 skipped.append(name)
-        request = {"tables": tables, "queries": queries}
+        request = {"tables": tables, "queries": queries, "time_limit": SECONDS_FOR_A_RUN * args.runs}
         harness.print_against_fastest(harness.measure("engines.py", ["firesteel", *args.peers], request, args))
-    print(f"not timed, as the first argument cannot be a Parquet column: {' '.join(skipped)}")
+    print(f"not timed, as their examples do not run over a Parquet column: {' '.join(skipped)}")
 
 
 if __name__ == "__main__":
