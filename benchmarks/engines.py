@@ -55,7 +55,8 @@ def firesteel_session() -> Any:
 def spark_session() -> Any:
     from pyspark.sql import SparkSession
 
-    os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)  # Left by a parent that made its data with Firesteel.
+    for inherited in ("SPARK_CONNECT_MODE_ENABLED", "SPARK_HOME"):  # From a parent that made its data with Firesteel.
+        os.environ.pop(inherited, None)
     settings = {
         "spark.driver.memory": "4g",
         "spark.driver.host": "127.0.0.1",
