@@ -70,3 +70,12 @@ def test_a_missing_column_names_the_option_that_finds_it(spark, tmp_path, text, 
     (tmp_path / "pay.csv").write_text(text)
     with pytest.raises(AnalysisException, match=advice):
         spark.read.csv(str(tmp_path), header=True).select("pay").collect()
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc", "json"])
+def test_nanosecond_timestamps_are_refused_before_anything_is_written(spark, tmp_path, kind):
+    spark.conf.set("spark.sql.timestampNanosTypes.enabled", True)
+    moments = spark.sql("SELECT array(TIMESTAMP_NTZ '2020-01-01 00:00:00.123456789') AS moments")
+    with pytest.raises(PySparkException, match="nanosecond timestamps in files"):
+        moments.write.format(kind).save(str(tmp_path / "moments"))
+    assert not (tmp_path / "moments").exists()

@@ -41,6 +41,10 @@ pub trait Format: Sync {
     fn encoder(&self, fields: &[Field], options: &Options, settings: &Settings) -> Result<Encoder>;
 
     fn check_types(&self, fields: &[Field]) -> Result<()> {
+        if let Some(field) = fields.iter().find(|field| field.data_type.has_nanos()) {
+            let column = text::quote(&field.name);
+            return Err(firesteel_plan::Error::not_built(format_args!("nanosecond timestamps in files ({column})")));
+        }
         if let Some(field) = fields.iter().find(|field| !self.supports(&field.data_type)) {
             fail!(
                 Analysis,
